@@ -1,0 +1,47 @@
+/* Bytes that grow. Start from {0}. Once memory runs out, `failed` stays set and nothing more is
+ * added, so a writer lists its steps and checks once. */
+#ifndef BASE_BUFFER_H
+#define BASE_BUFFER_H
+
+#include "base/error.h"
+
+#include <string.h>
+
+struct buffer {
+    char *bytes;
+    size_t size, capacity;
+    bool failed;
+};
+
+bool buffer_grow(struct buffer *buffer, size_t extra);
+void buffer_free(struct buffer *buffer);
+
+/* Room for `extra` bytes at the end, or NULL. The caller adds what it wrote to `size`. */
+static inline char *buffer_room(struct buffer *buffer, size_t extra) {
+    bool fits = buffer->capacity - buffer->size > extra && !buffer->failed;
+    return fits || buffer_grow(buffer, extra) ? buffer->bytes + buffer->size : NULL;
+}
+
+static inline void buffer_add(struct buffer *buffer, const void *bytes, size_t size) {
+    char *room = buffer_room(buffer, size);
+    if (room && size) {
+        memcpy(room, bytes, size);
+        buffer->size += size;
+    }
+}
+
+static inline void buffer_add_text(struct buffer *buffer, const char *text) {
+    buffer_add(buffer, text, strlen(text));
+}
+
+static inline void buffer_add_char(struct buffer *buffer, char character) {
+    buffer_add(buffer, &character, 1);
+}
+
+void buffer_add_repeated(struct buffer *buffer, char character, size_t count);
+PRINTF_LIKE(2) void buffer_printf(struct buffer *buffer, const char *format, ...);
+
+/* The contents with a zero byte after them, valid until the next change; "" after a failure. */
+const char *buffer_text(struct buffer *buffer);
+
+#endif

@@ -1,0 +1,1 @@
+library_sources += files('buffer.c', 'error.c', 'text.c')

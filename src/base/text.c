@@ -1,0 +1,144 @@
+/* Makes foreign text safe to show or quote. */
+#include "base/text.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+#include <unistr.h>
+#include <uniwidth.h>
+
+enum { REPLACEMENT = 0xFFFD, LONGEST_WORD = 64 };
+
+static void add_character(struct buffer *out, ucs4_t character) {
+    uint8_t bytes[4];
+    int size = u8_uctomb(bytes, character, sizeof bytes);
+    if (size > 0)
+        buffer_add(out, bytes, (size_t)size);
+}
+
+static ucs4_t take_character(const char **text, const char *end) {
+    ucs4_t character = 0;
+    *text += u8_mbtouc(&character, (const uint8_t *)*text, (size_t)(end - *text));
+    return character;
+}
+
+static bool is_control(ucs4_t character) {
+    return character < 0x20 || (character >= 0x7F && character < 0xA0) ||
+           (character >= 0x2028 && character <= 0x202E) ||
+           (character >= 0x2066 && character <= 0x2069);
+}
+
+static void add_printable_character(struct buffer *out, ucs4_t character) {
+    if (character == '\t' || character == '\n' || character == '\r')
+        character = ' ';
+    add_character(out, is_control(character) ? REPLACEMENT : character);
+}
+
+void text_add_printable(struct buffer *out, const char *text, size_t size) {
+    for (const char *end = text + size; text < end;)
+        add_printable_character(out, take_character(&text, end));
+}
+
+void text_add_printable_utf16(struct buffer *out, const void *units, size_t count) {
+    for (size_t i = 0; i < count;) {
+        uint16_t pair[2] = {0};
+        size_t available = count - i > 1 ? 2 : 1;
+        memcpy(pair, (const char *)units + 2 * i, 2 * available);
+        ucs4_t character = 0;
+        i += (size_t)u16_mbtouc(&character, pair, available);
+        if (character == 0)
+            return;
+        add_printable_character(out, character);
+    }
+}
+
+void text_add_as_utf16(struct buffer *out, const char *text) {
+    for (const char *end = text + strlen(text); text < end;) {
+        uint16_t pair[2];
+        int count = u16_uctomb(pair, take_character(&text, end), 2);
+        if (count > 0)
+            buffer_add(out, pair, 2 * (size_t)count);
+    }
+}
+
+void text_add_json(struct buffer *out, const char *text, size_t size) {
+    buffer_add_char(out, '"');
+    for (const char *end = text + size; text < end;) {
+        const char *plain = text;
+        while (text < end && *text >= ' ' && *text <= '~' && *text != '"' && *text != '\\')
+            text++;
+        buffer_add(out, plain, (size_t)(text - plain));
+        if (text == end)
+            break;
+
+        ucs4_t character = take_character(&text, end);
+        if (character == '"' || character == '\\')
+            buffer_printf(out, "\\%c", (char)character);
+        else if (character == '\n')
+            buffer_add_text(out, "\\n");
+        else if (is_control(character))
+            buffer_printf(out, "\\u%04x", (unsigned)character);
+        else
+            add_character(out, character);
+    }
+    buffer_add_char(out, '"');
+}
+
+size_t text_width(const char *text, size_t size) {
+    return (size_t)u8_width((const uint8_t *)text, size, "UTF-8");
+}
+
+static void add_name_part(struct buffer *out, const char *name) {
+    for (const char *at = name; *at; at++) {
+        bool is_safe = isalnum((unsigned char)*at) || (unsigned char)*at >= 0x80 ||
+                       (at > name && (*at == '.' || *at == '-'));
+        buffer_add(out, is_safe ? at : "_", 1);
+    }
+}
+
+void text_add_file_name(struct buffer *out, const char *pattern, const char *name, int64_t pid) {
+    while (*pattern) {
+        if (strncmp(pattern, "{name}", 6) == 0) {
+            add_name_part(out, name && *name ? name : "unknown");
+            pattern += 6;
+        } else if (strncmp(pattern, "{pid}", 5) == 0) {
+            buffer_printf(out, "%" PRId64, pid);
+            pattern += 5;
+        } else {
+            buffer_add_char(out, *pattern++);
+        }
+    }
+}
+
+static size_t smaller(size_t a, size_t b) {
+    return a < b ? a : b;
+}
+
+/* Letter case is free. Adding a letter costs less than changing or dropping one, because people
+ * shorten names: "pause" is nearer to "pause_ms" than to "phases". */
+static size_t edit_distance(const char *word, const char *candidate) {
+    enum { ADD = 1, DROP = 3, CHANGE = 3 };
+    size_t length = smaller(strlen(candidate), LONGEST_WORD);
+    size_t costs[LONGEST_WORD + 1];
+    for (size_t j = 0; j <= length; j++)
+        costs[j] = j * ADD;
+
+    for (size_t i = 0; word[i] && i < LONGEST_WORD; i++) {
+        size_t diagonal = costs[0];
+        costs[0] += DROP;
+        for (size_t j = 1; j <= length; j++) {
+            bool same = tolower((unsigned char)word[i]) == tolower((unsigned char)candidate[j - 1]);
+            size_t cost = diagonal + (same ? 0 : CHANGE);
+            diagonal = costs[j];
+            costs[j] = smaller(cost, smaller(costs[j] + DROP, costs[j - 1] + ADD));
+        }
+    }
+    return costs[length];
+}
+
+void nearest_offer(struct nearest *nearest, const char *candidate) {
+    size_t distance = edit_distance(nearest->word, candidate);
+    if (!nearest->best || distance < nearest->distance) {
+        nearest->best = candidate;
+        nearest->distance = distance;
+    }
+}

@@ -1,0 +1,34 @@
+/* Makes foreign text safe to show or quote. Bytes that are no UTF-8 become U+FFFD. */
+#ifndef BASE_TEXT_H
+#define BASE_TEXT_H
+
+#include "base/buffer.h"
+
+/* Adds text that stays text on one line of a terminal: a tab or line end becomes a space, and any
+ * other control character, or one that reorders text, becomes U+FFFD. */
+void text_add_printable(struct buffer *out, const char *text, size_t size);
+
+/* The same from `count` UTF-16 units, which need not be aligned. It stops at a zero unit. */
+void text_add_printable_utf16(struct buffer *out, const void *units, size_t count);
+
+/* Adds UTF-16 units, with no terminator. */
+void text_add_as_utf16(struct buffer *out, const char *text);
+
+/* Adds a JSON string, quotes included. */
+void text_add_json(struct buffer *out, const char *text, size_t size);
+
+/* The terminal cells that printable text takes. */
+size_t text_width(const char *text, size_t size);
+
+/* Adds `pattern` with {name} and {pid} filled in. A name cannot leave the folder or hide the file. */
+void text_add_file_name(struct buffer *out, const char *pattern, const char *name, int64_t pid);
+
+/* Keeps the candidate that is nearest to a misspelt word. Start from {.word = word}. */
+struct nearest {
+    const char *word;
+    const char *best; /* NULL until a candidate has been offered. */
+    size_t distance;
+};
+void nearest_offer(struct nearest *nearest, const char *candidate);
+
+#endif

@@ -1,0 +1,80 @@
+/* What the rest of the library needs of a reader, beyond gcmon/reader.h. No I/O. */
+#ifndef GC_READER_H
+#define GC_READER_H
+
+#include "gcmon/reader.h"
+
+struct reader_options {
+    unsigned details;
+    bool show_args;
+    bool live;         /* Then process.details is `details`, not what the stream is seen to hold. */
+    const char *trace; /* For process.trace; copied. */
+    int64_t *last_id;  /* Shared by the readers of one thread, so that process ids are unique. */
+};
+
+struct gcmon_reader *reader_new(const struct gcmon_handlers *handlers,
+                                const struct reader_options *options);
+
+/* Says what is known of a live process from outside the stream, before the first byte. It wins over
+ * what the stream says. A NULL text or a pid of 0 says nothing. Texts are made printable here, and
+ * arguments are dropped unless `show_args` is set. */
+struct identity {
+    int64_t pid;
+    const char *name, *command_line, *runtime_version;
+};
+void reader_identify(struct gcmon_reader *reader, const struct identity *identity);
+
+/* Sets process.usage, and each known field of `settings` that the stream has not told. Either may
+ * be NULL. Calls `update` if attached. */
+void reader_observe(struct gcmon_reader *reader, const struct gcmon_usage *usage,
+                    const struct gcmon_settings *settings);
+
+/* The process of a live stream, or NULL until it is attached. */
+const struct gcmon_process *reader_process(const struct gcmon_reader *reader);
+
+/* The stream is over and another of the same process may follow. Reports the last whole GCs. Totals
+ * and the time base carry on, and the next stream opens with a GCMON_GAP_SESSION gap. */
+void reader_restart(struct gcmon_reader *reader);
+
+/* As gcmon_reader_finish, but the caller knows why it ended. Says nothing if never attached. */
+void reader_end(struct gcmon_reader *reader, enum gcmon_ending why);
+
+/* Whether the stream's end mark has come, and how many bytes came in whole blocks. */
+bool reader_saw_end(const struct gcmon_reader *reader);
+uint64_t reader_whole_bytes(const struct gcmon_reader *reader);
+
+/* ---- Names and settings come at the end of a stream, or in a short second one. ---- */
+
+/* A side stream teaches its reader names and settings, and reports no GC. It is the same file, read
+ * ahead, or another session of the same process. Free it before its reader. */
+struct side_stream;
+struct side_stream *side_stream_new(struct gcmon_reader *reader);
+bool side_stream_feed(struct side_stream *side, const void *bytes, size_t size,
+                      struct gcmon_error *error);
+/* How many of the next bytes cannot matter. The caller must then seek past them. */
+size_t side_stream_skip(struct side_stream *side);
+void side_stream_free(struct side_stream *side);
+
+/* Whether a stack has held an address with no name since the last side stream ended. */
+bool reader_lacks_method_names(const struct gcmon_reader *reader);
+
+/* ---- What a session must ask for ---- */
+
+struct provider_request {
+    const char *name;
+    uint64_t keywords;
+    uint32_t level;
+    uint32_t event_ids[32]; /* Only these are read, for runtimes that can filter. */
+    size_t event_id_count;
+};
+
+struct session_request {
+    bool stacks;
+    struct provider_request providers[2];
+    size_t provider_count;
+};
+
+/* The least events that give these details on a runtime of this major version (0 if unknown). */
+struct session_request session_request_for(unsigned details, int runtime_major);
+
+#endif
