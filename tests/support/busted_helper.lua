@@ -12,14 +12,14 @@ local home = files.temp_dir()
 uv.os_setenv("HOME", home)
 uv.os_setenv("XDG_CONFIG_HOME", home .. "/.config")
 uv.os_setenv("GCMON_LUA", paths.executable)
-for _, name in ipairs{ "GCMON_PATH", "NO_COLOR", "DOTNET_DiagnosticPorts" } do
+for _, name in ipairs { "GCMON_PATH", "NO_COLOR", "DOTNET_DiagnosticPorts" } do
   uv.os_unsetenv(name)
 end
 
 -- Reports go to files, so that they are seen whoever started the process and wherever its standard
 -- error went.
 local reports = files.temp_dir("1777")
-for _, name in ipairs{ "ASAN_OPTIONS", "UBSAN_OPTIONS", "TSAN_OPTIONS" } do
+for _, name in ipairs { "ASAN_OPTIONS", "UBSAN_OPTIONS", "TSAN_OPTIONS" } do
   uv.os_setenv(name, ("%s:log_path=%s/report"):format(os.getenv(name) or "", reports))
 end
 
@@ -45,7 +45,7 @@ local function on(event, action, options)
   end, options)
 end
 
-for _, block in ipairs{ "file", "describe" } do
+for _, block in ipairs { "file", "describe" } do
   on({ block, "start" }, open_scope)
   on({ block, "end" }, cleanup.close_scope)
 end
@@ -85,7 +85,7 @@ end)
 on({ "test", "end" }, function()
   running_test = nil
 end)
-for _, hook in ipairs{
+for _, hook in ipairs {
   "before_each",
   "after_each",
   "strict_setup",

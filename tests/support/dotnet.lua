@@ -40,7 +40,7 @@ local built = {}
 function dotnet.build(project)
   built[project] = built[project]
     or process
-      .check{
+      .check {
         paths.root .. "/tools/build-dotnet",
         paths.root .. "/" .. project,
         env = { HOME = paths.home, XDG_CONFIG_HOME = false }, -- For NuGet's settings and cache.

@@ -16,7 +16,7 @@ local function is_present(need)
   if need == "root" then
     return uv.getuid() == 0
   elseif need == "namespaces" then
-    return process.run{ "unshare", "--pid", "--fork", "--mount-proc", "true" }.status == 0
+    return process.run { "unshare", "--pid", "--fork", "--mount-proc", "true" }.status == 0
   elseif need == "dotnet" or need:match("^dotnet ") then
     return dotnet.find(need:match(" (.+)")) ~= nil
   end
@@ -26,7 +26,7 @@ end
 --- Call it in a test, or first in a `describe` block to skip its tests and hooks.
 ---@param ... string "dotnet", "dotnet VERSION", "root", "namespaces", or a program's name.
 function needs.all(...)
-  for _, need in ipairs{ ... } do
+  for _, need in ipairs { ... } do
     if not is_present(need) then
       return needs.skip("needs " .. need)
     end

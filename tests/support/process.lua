@@ -278,7 +278,7 @@ function process.start(command)
 
   local stdio = {}
   self.input, stdio[1] = open_pipe("write", "read")
-  for i, name in ipairs{ "stdout", "stderr" } do
+  for i, name in ipairs { "stdout", "stderr" } do
     local stream = { chunks = {}, cursor = 1 }
     self.streams[name] = stream
     if command[name] then
@@ -344,7 +344,7 @@ end
 -- A write to a child that has gone must not end the tests. Children are in groups of their own, so
 -- an interrupt does not reach them.
 on_signal("sigpipe", function() end)
-for _, name in ipairs{ "sigint", "sigterm", "sighup" } do
+for _, name in ipairs { "sigint", "sigterm", "sighup" } do
   on_signal(name, function()
     interrupted = true
   end)

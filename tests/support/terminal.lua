@@ -24,7 +24,7 @@ exec sleep 600
 ---@param ... string|number A tmux command.
 ---@return string output
 function Terminal:tmux(...)
-  return process.check{ "tmux", "-u", "-S", self.folder .. "/socket", ... }
+  return process.check { "tmux", "-u", "-S", self.folder .. "/socket", ... }
 end
 
 ---@param name string A tmux variable, such as "alternate_on" or "cursor_flag".
@@ -57,7 +57,7 @@ end
 
 ---@return string modes What `stty -a` says of the terminal.
 function Terminal:modes()
-  return process.check{ "stty", "-a", "-F", self:variable("pane_tty") }
+  return process.check { "stty", "-a", "-F", self:variable("pane_tty") }
 end
 
 local function wait(self, what, condition)
@@ -101,7 +101,8 @@ function terminal.start(command)
 
   -- A script, since tmux would take an argument that ends in ";" as the end of its command.
   local quoted = {}
-  for i, word in ipairs(process.with_program({ "sh", "-c", WRAPPER, folder }, process.words(command))) do
+  local words = process.with_program({ "sh", "-c", WRAPPER, folder }, process.words(command))
+  for i, word in ipairs(words) do
     quoted[i] = "'" .. word:gsub("'", [['\'']]) .. "'"
   end
   local script = files.write(folder .. "/start", "exec " .. table.concat(quoted, " "))
@@ -110,16 +111,16 @@ function terminal.start(command)
   for name, value in pairs(command.env or {}) do
     env[name] = value
   end
-  local size = { "-x", command.columns or 160, "-y", command.rows or 40 }
-  process.check(process.with_program(
-    { "tmux", "-u", "-S", folder .. "/socket", "-f", settings, "new-session", "-d", table.unpack(size) },
-    { "sh", script, env = env, cwd = command.cwd }
-  ))
+  local columns, rows = command.columns or 160, command.rows or 40
+  local tmux = { "tmux", "-u", "-S", folder .. "/socket", "-f", settings }
+  local session = { "new-session", "-d", "-x", columns, "-y", rows, "sh", script }
+  session.env, session.cwd = env, command.cwd
+  process.check(process.with_program(tmux, session))
 
   local group = tonumber(self:variable("pane_pid"))
   cleanup.defer(function()
     uv.kill(-group, "sigkill")
-    process.run{ "tmux", "-S", folder .. "/socket", "kill-server" }
+    process.run { "tmux", "-S", folder .. "/socket", "kill-server" }
   end)
   self.pid = process.wait_until("the terminal's command to start", function()
     return files.exists(folder .. "/pid") and tonumber(files.read(folder .. "/pid"))

@@ -4,12 +4,12 @@ describe("the harness", function()
   it("gives a process its input, environment and folder, and keeps its output", function()
     local folder, input = t.temp_dir(), ("x"):rep(300000)
     local script = 'cat; echo "$A $PWD" >&2; exit 3'
-    local run = t.run{ "sh", "-c", script, stdin = input, env = { A = 1 }, cwd = folder }
+    local run = t.run { "sh", "-c", script, stdin = input, env = { A = 1 }, cwd = folder }
     assert.are.same({ 3, input, "1 " .. folder .. "\n" }, { run.status, run.stdout, run.stderr })
   end)
 
   it("fails a wait that passes its deadline or can no longer end", function()
-    local cat = t.start{ "cat", stdin = "one 1\n" }
+    local cat = t.start { "cat", stdin = "one 1\n" }
     assert.are.equal("1", cat:wait_for("one (%d)"))
     assert.error_matches(function()
       cat:wait_for("one", 0.05)
@@ -22,7 +22,7 @@ describe("the harness", function()
 
   it("refuses JSON that is not strictly valid", function()
     assert.are.same({ { a = 1 }, { "b" } }, t.json_lines('{"a":1}\n["b"]\n'))
-    for _, text in ipairs{ "[NaN]\n", "[1,]\n", '["\27"]\n', '["\255"]\n', "1 2\n", "1", "1\n\n" } do
+    for _, text in ipairs { "[NaN]\n", "[1,]\n", '["\27"]\n', '["\255"]\n', "1 2\n", "1", "1\n\n" } do
       assert.has_error(function()
         t.json_lines(text)
       end)
@@ -31,16 +31,16 @@ describe("the harness", function()
 
   it("types into a terminal and reads its screen", function()
     local script = [[read -r word; printf '\033[31m%s\033[0m\n' "got $word"; stty size; exit 4;]]
-    local terminal = t.terminal{ "sh", "-c", script, columns = 50, rows = 10 }
+    local terminal = t.terminal { "sh", "-c", script, columns = 50, rows = 10 }
     terminal:keys("a", "Enter")
     assert.are.equal(4, terminal:wait())
     assert.matches("got a\n10 50\n", terminal:screen())
-    assert.matches("\27%[31mgot a", terminal:screen{ colour = true })
+    assert.matches("\27%[31mgot a", terminal:screen { colour = true })
   end)
 
   local function run_spec(source)
     local spec = t.temp_file("inner_spec.lua", 'local t = require("support")\n' .. source)
-    return t.run{ "lua5.4", "/usr/bin/busted", "--output=TAP", spec, cwd = t.root }
+    return t.run { "lua5.4", "/usr/bin/busted", "--output=TAP", spec, cwd = t.root }
   end
 
   it("skips the tests and hooks that need something absent", function()
