@@ -1,1 +1,1 @@
-library_sources += files()
+library_sources += files('record.c', 'shape.c', 'totals.c')

@@ -39,6 +39,7 @@ struct shape {
     size_t size;
     const struct field *fields;
     size_t count;
+    size_t pointer_count; /* Fields of a kind that holds a pointer. */
 };
 
 /* How every list field is laid out. */
@@ -49,6 +50,7 @@ struct list {
 
 extern const struct shape gc_shape, start_shape, suspension_shape, allocation_shape, gap_shape,
     process_shape, totals_shape;
+extern const struct shape generation_shape, heap_shape, settings_shape, usage_shape;
 extern const struct names detail_names, ending_names, gap_cause_names;
 
 /* NULL if there is no such field, or the value has no name. */
