@@ -15,6 +15,7 @@ local interrupted = false
 ---@field cwd? string
 ---@field stdin? string Written at the start. The pipe stays open until `close_stdin`.
 ---@field stdout? string A file that takes standard output, such as "/dev/full".
+---@field stderr? string The same for standard error.
 ---@field prefix? string[] Put before the program, such as { "unshare", "--pid", "--fork" }.
 ---@field user? integer Run with this user and group ID. Needs root.
 ---@field timeout? number Seconds allowed for each wait; 60 unless given.
@@ -244,6 +245,16 @@ function process.words(command)
     words[i] = tostring(word)
   end
   return words
+end
+
+---@param command support.Command
+---@return string line Its words, quoted for a shell.
+function process.shell_line(command)
+  local words = process.words(command)
+  for i, word in ipairs(words) do
+    words[i] = "'" .. word:gsub("'", [['\'']]) .. "'"
+  end
+  return table.concat(words, " ")
 end
 
 local function environment(changes)

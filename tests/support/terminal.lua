@@ -100,12 +100,8 @@ function terminal.start(command)
   local self = setmetatable({ folder = folder, timeout = command.timeout }, Terminal)
 
   -- A script, since tmux would take an argument that ends in ";" as the end of its command.
-  local quoted = {}
   local words = process.with_program({ "sh", "-c", WRAPPER, folder }, process.words(command))
-  for i, word in ipairs(words) do
-    quoted[i] = "'" .. word:gsub("'", [['\'']]) .. "'"
-  end
-  local script = files.write(folder .. "/start", "exec " .. table.concat(quoted, " "))
+  local script = files.write(folder .. "/start", "exec " .. process.shell_line(words))
   local settings = files.write(folder .. "/tmux.conf", "set -g status off\nset -s escape-time 0\n")
   local env = { LANG = "C.UTF-8", TMUX = false }
   for name, value in pairs(command.env or {}) do
