@@ -83,7 +83,12 @@ function inputs.detailed(rounds)
 end
 
 function inputs.many_heaps()
+  local library = t.temp_dir() .. "/many_processors.so"
+  local source = t.root .. "/tests/bench/suite/many_processors.c"
+  t.check { "cc", "-D_GNU_SOURCE", "-shared", "-fPIC", "-o", library, source }
   local env = {
+    LD_PRELOAD = library,
+    DOTNET_GCSpinCountUnit = 1, -- The threads share a few real cores.
     DOTNET_PROCESSOR_COUNT = 64,
     DOTNET_GCHeapCount = ("%x"):format(64),
     DOTNET_GCNoAffinitize = 1,
