@@ -20,6 +20,9 @@ struct gcmon_target {
     const char *name;
     const char *path;
     bool follow; /* Wait for processes, and attach to each new one. */
+    /* For GCMON_TARGET_LISTEN, if above 0: a socket that already listens, used in place of binding
+     * `path`. The library works on a duplicate, makes it non-blocking, and removes no file. */
+    int descriptor;
 };
 
 /* A .NET process on this machine. Texts are printable UTF-8, or NULL where unknown. */
@@ -37,5 +40,10 @@ struct gcmon_candidate {
 GCMON_API bool gcmon_list_processes(const char *name,
                                     void (*found)(void *context, const struct gcmon_candidate *),
                                     void *context, struct gcmon_error *error);
+
+/* Resumes every runtime that connects to the listening socket `port`, and watches none. It blocks
+ * until the descriptor `until` can be read or hangs up, and closes neither. This is for a process
+ * that outlives a monitor, since a runtime waits at start-up for as long as nobody serves its port. */
+GCMON_API bool gcmon_resume_runtimes(int port, int until, struct gcmon_error *error);
 
 #endif

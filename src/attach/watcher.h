@@ -14,6 +14,7 @@ struct watch_options {
     bool sample_usage;       /* Keep process.usage and process.settings up to date. */
     const char *record_path; /* NULL, or a file name that may hold {name} and {pid}. */
     const char *dump_dir;    /* NULL, or where dumps go. */
+    unsigned buffer_mb;      /* The most that a runtime may hold for us; 0 for the usual size. */
 };
 
 /* Each callback gets `events.context`. None of them blocks. */
