@@ -38,6 +38,14 @@ void text_add_printable(struct buffer *out, const char *text, size_t size) {
         add_printable_character(out, take_character(&text, end));
 }
 
+void text_add_printable_lines(struct buffer *out, const char *text) {
+    for (const char *end = NULL; (end = strchr(text, '\n')); text = end + 1) {
+        text_add_printable(out, text, (size_t)(end - text));
+        buffer_add_char(out, '\n');
+    }
+    text_add_printable(out, text, strlen(text));
+}
+
 void text_add_printable_utf16(struct buffer *out, const void *units, size_t count) {
     for (size_t i = 0; i < count;) {
         uint16_t pair[2] = {0};

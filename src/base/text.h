@@ -8,6 +8,9 @@
  * other control character, or one that reorders text, becomes U+FFFD. */
 void text_add_printable(struct buffer *out, const char *text, size_t size);
 
+/* The same, but line ends stay. */
+void text_add_printable_lines(struct buffer *out, const char *text);
+
 /* The same from `count` UTF-16 units, which need not be aligned. It stops at a zero unit. */
 void text_add_printable_utf16(struct buffer *out, const void *units, size_t count);
 

@@ -1,1 +1,10 @@
-library_sources += files()
+library_sources += files(
+  'alert.c',
+  'cell.c',
+  'column.c',
+  'console.c',
+  'number.c',
+  'record_json.c',
+  'rows.c',
+  'table.c',
+)

@@ -1,0 +1,33 @@
+/* A column, and how its cell is read from a record. */
+#ifndef OUTPUT_COLUMN_H
+#define OUTPUT_COLUMN_H
+
+#include "gc/shape.h"
+#include "output/cell.h"
+
+enum { MOST_COLUMNS = 128, TITLE_ROOM = 128, MOST_WIDTH = 256 };
+
+/* Where one plain value lies, in a GC or in its process. */
+struct source {
+    const struct field *field; /* NULL for no source. */
+    uint32_t offset;
+    bool is_in_process;
+};
+
+/* Takes a path such as "loh.after_bytes". Fails unless that leads straight to one plain value. */
+bool source_find(const char *path, struct source *source);
+
+struct column {
+    char title[TITLE_ROOM]; /* Printable. */
+    size_t width;
+    int decimals;
+    bool grouped, is_time;
+    /* The cell is value / per / divisor. With no `value`, a script computes it. */
+    struct source value, per;
+    double divisor;
+};
+
+struct cell column_read(const struct column *column, const struct gcmon_process *process,
+                        const struct gcmon_gc *gc);
+
+#endif

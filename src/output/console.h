@@ -1,0 +1,47 @@
+/* What a host shows: data gathers in a buffer, and a message or an alert pushes it out first, so
+ * that the two stay in order on one screen. */
+#ifndef OUTPUT_CONSOLE_H
+#define OUTPUT_CONSOLE_H
+
+#include "base/buffer.h"
+#include "gcmon/host.h"
+
+struct console {
+    struct gcmon_host_callbacks callbacks;
+    struct buffer data;
+    bool is_split;                     /* Data is kept apart by process. */
+    const struct gcmon_process *focus; /* Whose data it is, if split. */
+    bool is_closed;                    /* Nobody reads the data any more. */
+    bool is_full_screen;
+    int columns, rows; /* The terminal's size, or 0 if there is none. */
+};
+
+void console_flush(struct console *console);
+
+/* Call it after adding to `data`. */
+static inline void console_added(struct console *console) {
+    if (console->data.size >= (size_t)60 * 1024)
+        console_flush(console);
+}
+
+/* Flushes `data` as a CSV header. It must hold nothing else. */
+void console_flush_csv_header(struct console *console);
+
+/* Says whose data comes next, or NULL for nobody's. */
+static inline void console_focus(struct console *console, const struct gcmon_process *process) {
+    if (console->is_split && console->focus != process) {
+        console_flush(console);
+        console->focus = process;
+    }
+}
+
+/* The text is made printable, but for its line ends. */
+PRINTF_LIKE(3)
+void console_say(struct console *console, enum gcmon_level level, const char *format, ...);
+
+void console_set_full_screen(struct console *console, bool on);
+
+/* Adds how messages name a process, such as "Api (pid 7)". */
+void add_process_label(struct buffer *out, const struct gcmon_process *process);
+
+#endif
