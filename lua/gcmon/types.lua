@@ -1,0 +1,632 @@
+---@meta
+-- The records that scripts get, for lua-language-server. What is unknown is nil.
+-- Generated from include/gcmon/record.h by `meson compile -C build fields`.
+
+--- A finished GC, as the `gc` event gives it.
+---@class gcmon.Gc
+---@field process gcmon.Process
+--- The GC's number within its process, from 1.
+---@field index integer
+--- The oldest generation collected.
+---@field gen integer
+--- How it ran.
+---@field type gcmon.GcType
+--- What triggered it.
+---@field reason gcmon.GcReason
+--- Threads were stopped throughout.
+---@field blocking boolean
+--- The program asked for it.
+---@field induced boolean
+--- It moved objects.
+---@field compacting boolean
+--- Pinning kept survivors in a young generation.
+---@field demoting boolean
+--- When its first pause began, in Unix seconds.
+---@field time number
+--- When its first pause began, since the trace began.
+---@field start_ms number
+--- When it ended, since the trace began.
+---@field end_ms number
+--- Time for which managed threads were stopped.
+---@field pause_ms number
+--- The part of that spent stopping them.
+---@field suspend_ms number
+--- From its start to its end, paused or not.
+---@field duration_ms number
+--- From the end of the previous GC pause to its own first.
+---@field interval_ms number
+--- Its pauses as a share of the time since the previous GC pause.
+---@field pause_percent number
+--- Heap size on entry.
+---@field before_bytes integer
+--- Largest heap size on entry, of this GC and those inside it.
+---@field peak_bytes integer
+--- Heap size on exit.
+---@field after_bytes integer
+--- Survived this GC.
+---@field promoted_bytes integer
+--- Allocated since the previous GC.
+---@field allocated_bytes integer
+--- False where a background GC makes that a lower bound.
+---@field allocated_exact boolean
+--- Memory that the GC has committed.
+---@field committed_bytes integer
+--- Heaps in use.
+---@field heap_count integer
+--- Memory in use on the machine or in the container.
+---@field memory_load_percent integer
+--- GC handles in use.
+---@field handles integer
+--- Pinned objects that the GC met.
+---@field pinned_objects integer
+--- Sync blocks in use.
+---@field sync_blocks integer
+--- Kept alive only so that finalizers can run.
+---@field finalize_promoted_bytes integer
+--- Objects newly waiting for their finalizer.
+---@field finalize_promoted_objects integer
+--- What the GC did.
+---@field mechanisms gcmon.GcMechanisms[]
+--- The gen0 budget that it set for each heap.
+---@field gen0_target_bytes integer
+--- GCs for which fragmentation still holds that budget down.
+---@field gen0_reductions integer
+--- Generation 0.
+---@field gen0 gcmon.Generation
+--- Generation 1.
+---@field gen1 gcmon.Generation
+--- Generation 2.
+---@field gen2 gcmon.Generation
+--- The large object heap.
+---@field loh gcmon.Generation
+--- The pinned object heap, from .NET 5.
+---@field poh gcmon.Generation
+--- Why this generation was chosen.
+---@field condemned gcmon.Condemned
+--- Where the time went, from .NET 6.
+---@field phases gcmon.Phases
+--- The length of each pause.
+---@field pauses_ms number[]
+--- When each pause began, since the trace began.
+---@field pause_starts_ms number[]
+--- Each heap's figures; in JSON with the detail `heaps`.
+---@field heaps? gcmon.Heap[]
+--- The heap-count decision that DATAS made, if it made one.
+---@field datas? gcmon.Datas
+--- Detail `stacks`: the frames that triggered it, innermost first.
+---@field stack? string[]
+--- Detail `allocations`: sampled since the previous GC.
+---@field allocations? gcmon.Allocations
+--- Detail `finalizers`: finalized since the previous GC.
+---@field finalized? gcmon.Finalized
+--- Detail `pinning`: what was pinned.
+---@field pinning? gcmon.Pinning
+--- Detail `marks`: marking by heap and kind of root.
+---@field marks? gcmon.Mark[]
+--- Detail `joins`: work and waiting on each server GC heap.
+---@field joins? gcmon.Join[]
+--- Detail `waits`: large allocations that a background GC held up.
+---@field waits? gcmon.Wait[]
+
+---@class gcmon.Generation
+--- Size on entry, free space included.
+---@field before_bytes integer
+--- Size on exit, free space included.
+---@field after_bytes integer
+--- Survived this GC.
+---@field promoted_bytes integer
+--- Allocated here since the previous GC (gen0, loh and poh).
+---@field allocated_bytes integer
+--- Moved in from the younger generation.
+---@field in_bytes integer
+--- Survivors, pinned or not.
+---@field out_bytes integer
+--- How much may enter before it is collected again.
+---@field budget_bytes integer
+--- Free space inside it on exit.
+---@field fragmentation_bytes integer
+--- Free space as a share of its size on exit.
+---@field fragmentation_percent number
+--- Share of its objects that survived, if it was collected.
+---@field survival_percent number
+
+---@class gcmon.Condemned
+--- The generation first asked for.
+---@field initial_gen integer
+--- The generation chosen.
+---@field final_gen integer
+--- The oldest generation over its budget.
+---@field budget_gen integer
+--- The generation chosen by elapsed time.
+---@field time_gen integer
+--- The conditions that changed the choice.
+---@field reasons gcmon.CondemnedReasons[]
+
+---@class gcmon.Phases
+--- Finding live objects.
+---@field mark_ms number
+--- Deciding whether and where to move them.
+---@field plan_ms number
+--- Updating references to them.
+---@field relocate_ms number
+--- Moving them.
+---@field compact_ms number
+--- Turning dead objects into free space.
+---@field sweep_ms number
+
+---@class gcmon.Heap
+--- The heap's number, from 0.
+---@field index integer
+--- Survived on this heap.
+---@field promoted_bytes integer
+--- Generation 0.
+---@field gen0 gcmon.HeapGeneration
+--- Generation 1.
+---@field gen1 gcmon.HeapGeneration
+--- Generation 2.
+---@field gen2 gcmon.HeapGeneration
+--- The large object heap.
+---@field loh gcmon.HeapGeneration
+--- The pinned object heap, from .NET 5.
+---@field poh gcmon.HeapGeneration
+--- Why this heap chose its generation.
+---@field condemned gcmon.Condemned
+--- Why it compacted, if it did.
+---@field compact_reason gcmon.HeapCompactReason
+--- How it grew, if it did.
+---@field expand_mechanism gcmon.HeapExpandMechanism
+
+---@class gcmon.HeapGeneration
+--- Size on entry, free space included.
+---@field before_bytes integer
+--- Reusable free space on entry.
+---@field free_list_before_bytes integer
+--- Free space too small to reuse, on entry.
+---@field free_objects_before_bytes integer
+--- Size on exit, free space included.
+---@field after_bytes integer
+--- Reusable free space on exit.
+---@field free_list_after_bytes integer
+--- Free space too small to reuse, on exit.
+---@field free_objects_after_bytes integer
+--- Moved in from the younger generation.
+---@field in_bytes integer
+--- Survivors that pinning kept in place.
+---@field pinned_out_bytes integer
+--- Survivors, pinned or not.
+---@field out_bytes integer
+--- How much may enter before it is collected again.
+---@field budget_bytes integer
+
+---@class gcmon.Datas
+--- The number of heaps that it chose.
+---@field new_heap_count integer
+--- The median share of time lost to GC that it saw.
+---@field cost_percent number
+
+---@class gcmon.Allocations
+--- On the small object heap.
+---@field small_bytes integer
+--- On the large object heap.
+---@field large_bytes integer
+--- On the pinned object heap.
+---@field pinned_bytes integer
+--- By type and heap, largest first.
+---@field types gcmon.TypeUse[]
+
+---@class gcmon.TypeUse
+--- Objects, or samples of allocation.
+---@field count integer
+--- Their size, or the allocation that the samples stand for.
+---@field bytes integer
+--- Where they were allocated.
+---@field heap gcmon.TypeUseHeap
+--- The type's name.
+---@field type? string
+
+---@class gcmon.Finalized
+--- Finalizers that ran.
+---@field count integer
+--- How long the finalizer thread ran.
+---@field duration_ms number
+--- By type, commonest first.
+---@field types gcmon.TypeUse[]
+
+---@class gcmon.Pinning
+--- Pinned objects that the GC met.
+---@field count integer
+--- Their size.
+---@field bytes integer
+--- What they kept in place, neighbours included.
+---@field kept_bytes integer
+--- By type, largest first.
+---@field types gcmon.TypeUse[]
+
+---@class gcmon.Mark
+--- The heap's number.
+---@field heap integer
+--- The kind of root.
+---@field root gcmon.MarkRoot
+--- Time spent marking from it.
+---@field duration_ms number
+--- What it kept alive.
+---@field promoted_bytes integer
+
+---@class gcmon.Join
+--- The heap's number.
+---@field heap integer
+--- Time for which its thread worked.
+---@field work_ms number
+--- Time for which it waited for other heaps.
+---@field wait_ms number
+--- Each wait; it worked in between.
+---@field waits gcmon.JoinWait[]
+
+---@class gcmon.JoinWait
+--- When it began to wait, since the trace began.
+---@field start_ms number
+--- How long it waited.
+---@field duration_ms number
+--- The step that the other heaps had yet to finish.
+---@field stage gcmon.JoinWaitStage
+
+---@class gcmon.Wait
+--- The thread's id.
+---@field thread integer
+--- When it began to wait, since the trace began.
+---@field start_ms number
+--- How long it waited.
+---@field duration_ms number
+--- What it waited for.
+---@field reason gcmon.WaitReason
+
+--- A process, as `attach`, `update` and `detach` give it.
+---@class gcmon.Process
+--- Unique within this run, unlike a PID.
+---@field id integer
+--- The process's id, as the monitor sees it.
+---@field pid integer
+--- Watched as it runs, not replayed.
+---@field live boolean
+--- When the trace began, in Unix seconds.
+---@field attach_time number
+--- CPUs that the runtime counted.
+---@field cpu_count integer
+--- The details that its records carry.
+---@field details gcmon.ProcessDetails[]
+--- Running sums since attaching.
+---@field totals gcmon.Totals
+--- How its GC is configured.
+---@field settings gcmon.Settings
+--- What the system says of a live process.
+---@field usage gcmon.Usage
+--- The entry assembly or the executable.
+---@field name? string
+--- How it was started; its arguments only with --show-args.
+---@field command_line? string
+--- Such as 8.0.15.
+---@field runtime_version? string
+--- The file that is replayed.
+---@field trace? string
+
+---@class gcmon.Totals
+--- GCs.
+---@field count integer
+--- GCs that the program asked for.
+---@field induced_count integer
+--- From attaching to the latest thing reported; it never steps back.
+---@field elapsed_ms number
+--- All GC pauses.
+---@field pause_ms number
+--- The longest `pause_ms` of a GC.
+---@field max_pause_ms number
+--- Pauses as a share of `elapsed_ms`.
+---@field pause_percent number
+--- The sum of `allocated_bytes`.
+---@field allocated_bytes integer
+--- False where that sum is a lower bound.
+---@field allocated_exact boolean
+--- Events that the runtime dropped.
+---@field lost_events integer
+--- Generation 0 GCs.
+---@field gen0 gcmon.GenerationTotals
+--- Generation 1 GCs.
+---@field gen1 gcmon.GenerationTotals
+--- Generation 2 GCs.
+---@field gen2 gcmon.GenerationTotals
+
+---@class gcmon.GenerationTotals
+--- GCs with this as their oldest generation.
+---@field count integer
+--- Their pauses.
+---@field pause_ms number
+--- Their durations.
+---@field duration_ms number
+
+---@class gcmon.Settings
+--- Server GC, not workstation GC.
+---@field server boolean
+--- Background GCs are allowed.
+---@field concurrent boolean
+--- The heap count adapts to the load.
+---@field datas boolean
+--- The heap's hard limit; 0 if it has none.
+---@field hard_limit_bytes integer
+--- The memory load from which the GC turns aggressive.
+---@field high_memory_percent integer
+--- GCSettings.LatencyMode at the latest GC.
+---@field latency_mode gcmon.SettingsLatencyMode
+
+---@class gcmon.Usage
+--- CPU time since attaching.
+---@field cpu_ms number
+--- The part of that spent by server GC threads.
+---@field gc_cpu_ms number
+--- Resident memory.
+---@field resident_bytes integer
+--- Its peak.
+---@field peak_resident_bytes integer
+--- The peak of virtual memory.
+---@field peak_virtual_bytes integer
+--- The cgroup's memory limit, if it has one.
+---@field memory_limit_bytes integer
+--- The cgroup's quota in CPUs, if it has one.
+---@field cpu_quota number
+--- CPUs that its affinity lets it use.
+---@field allowed_cpus integer
+--- Periods in which the cgroup was throttled, since attaching.
+---@field throttled_count integer
+--- Time for which it was throttled, since attaching.
+---@field throttled_ms number
+
+--- A GC that has begun, as `gc_start` gives it.
+---@class gcmon.Start
+---@field process gcmon.Process
+--- The GC's number.
+---@field index integer
+--- The oldest generation that it collects.
+---@field gen integer
+--- How it means to run.
+---@field type gcmon.GcType
+--- What triggered it.
+---@field reason gcmon.GcReason
+--- Threads stay stopped until it ends.
+---@field blocking boolean
+--- The program asked for it.
+---@field induced boolean
+--- When its pause began, in Unix seconds.
+---@field time number
+--- When its pause began, since the trace began.
+---@field start_ms number
+--- Time spent stopping threads.
+---@field suspend_ms number
+
+--- A pause that belongs to no GC, as `suspension` gives it.
+---@class gcmon.Suspension
+---@field process gcmon.Process
+--- Why the runtime stopped its threads.
+---@field reason gcmon.SuspensionReason
+--- When it began, in Unix seconds.
+---@field time number
+--- When it began, since the trace began.
+---@field start_ms number
+--- Time for which threads were stopped.
+---@field pause_ms number
+--- The part of that spent stopping them.
+---@field suspend_ms number
+
+--- A sampled allocation, as `allocation` gives it.
+---@class gcmon.Allocation
+---@field process gcmon.Process
+--- When it happened, in Unix seconds.
+---@field time number
+--- When it happened, since the trace began.
+---@field start_ms number
+--- Where the object went.
+---@field heap gcmon.TypeUseHeap
+--- The object's size.
+---@field size_bytes integer
+--- The allocation that this sample stands for.
+---@field bytes integer
+--- The object's type.
+---@field type? string
+--- With the detail `stacks`: the frames that allocated it, innermost first.
+---@field stack? string[]
+
+--- Lost events, as `lost` gives them.
+---@class gcmon.Gap
+---@field process gcmon.Process
+--- Who lost them: the runtime, the monitor, or a broken session.
+---@field cause gcmon.GapCause
+--- Events lost.
+---@field events integer
+--- GCs missed.
+---@field gcs integer
+--- When the loss showed, in Unix seconds.
+---@field time number
+--- When the loss showed, since the trace began.
+---@field start_ms number
+
+---@alias gcmon.GcType
+---| "NonConcurrentGC"
+---| "BackgroundGC"
+---| "ForegroundGC"
+
+---@alias gcmon.GcReason
+---| "AllocSmall"
+---| "Induced"
+---| "LowMemory"
+---| "Empty"
+---| "AllocLarge"
+---| "OutOfSpaceSOH"
+---| "OutOfSpaceLOH"
+---| "InducedNotForced"
+---| "Internal"
+---| "InducedLowMemory"
+---| "InducedCompacting"
+---| "LowMemoryHost"
+---| "PMFullGC"
+---| "LowMemoryHostBlocking"
+---| "BgcTuningSOH"
+---| "BgcTuningLOH"
+---| "BgcStepping"
+---| "InducedAggressive"
+
+---@alias gcmon.GcMechanisms
+---| "concurrent"
+---| "compaction"
+---| "promotion"
+---| "demotion"
+---| "card_bundles"
+---| "elevation"
+
+---@alias gcmon.CondemnedReasons
+---| "induced_fullgc"
+---| "expand_fullgc"
+---| "high_mem"
+---| "very_high_mem"
+---| "low_ephemeral"
+---| "low_card"
+---| "eph_high_frag"
+---| "max_high_frag"
+---| "max_high_frag_e"
+---| "max_high_frag_m"
+---| "max_high_frag_vm"
+---| "max_gen1"
+---| "before_oom"
+---| "gen2_too_small"
+---| "induced_noforce"
+---| "before_bgc"
+---| "almost_max_alloc"
+---| "avoid_unproductive"
+---| "pm_induced_fullgc"
+---| "pm_alloc_loh"
+---| "gen1_in_pm"
+---| "limit_before_oom"
+---| "limit_loh_frag"
+---| "limit_loh_reclaim"
+---| "servo_initial"
+---| "servo_ngc"
+---| "servo_bgc"
+---| "servo_postpone"
+---| "stress_mix"
+---| "stress"
+---| "aggressive"
+
+---@alias gcmon.HeapCompactReason
+---| "low_ephemeral"
+---| "high_frag"
+---| "no_gaps"
+---| "loh_forced"
+---| "last_gc"
+---| "induced_compacting"
+---| "fragmented_gen0"
+---| "high_mem_load"
+---| "high_mem_frag"
+---| "vhigh_mem_frag"
+---| "no_gc_mode"
+---| "aggressive_compacting"
+
+---@alias gcmon.HeapExpandMechanism
+---| "reuse_normal"
+---| "reuse_bestfit"
+---| "new_seg_ep"
+---| "new_seg"
+---| "no_memory"
+---| "next_full_gc"
+
+---@alias gcmon.TypeUseHeap
+---| "small"
+---| "large"
+---| "pinned"
+
+---@alias gcmon.MarkRoot
+---| "Stack"
+---| "FinalizeQueue"
+---| "Handles"
+---| "Older"
+---| "SizedRef"
+---| "Overflow"
+---| "DependentHandles"
+---| "NewFinalizeQueue"
+---| "Steal"
+---| "BackgroundRoots"
+
+---@alias gcmon.JoinWaitStage
+---| "init_cpu_mapping"
+---| "done"
+---| "generation_determined"
+---| "begin_mark_phase"
+---| "scan_dependent_handles"
+---| "rescan_dependent_handles"
+---| "scan_sizedref_done"
+---| "null_dead_short_weak"
+---| "scan_finalization"
+---| "null_dead_long_weak"
+---| "null_dead_syncblk"
+---| "decide_on_compaction"
+---| "rearrange_segs_compaction"
+---| "adjust_handle_age_compact"
+---| "adjust_handle_age_sweep"
+---| "begin_relocate_phase"
+---| "relocate_phase_done"
+---| "verify_objects_done"
+---| "start_bgc"
+---| "restart_ee"
+---| "concurrent_overflow"
+---| "suspend_ee"
+---| "bgc_after_ephemeral"
+---| "allow_fgc"
+---| "bgc_sweep"
+---| "suspend_ee_verify"
+---| "restart_ee_verify"
+---| "set_state_free"
+---| "update_card_bundle"
+---| "after_absorb"
+---| "verify_copy_table"
+---| "after_reset"
+---| "after_ephemeral_sweep"
+---| "after_profiler_heap_walk"
+---| "minimal_gc"
+---| "after_commit_soh_no_gc"
+---| "expand_loh_no_gc"
+---| "final_no_gc"
+---| "disable_software_write_watch"
+---| "merge_temp_fl"
+
+---@alias gcmon.WaitReason
+---| "get_loh_seg"
+---| "loh_alloc_during_plan"
+---| "loh_alloc_during_bgc"
+
+---@alias gcmon.ProcessDetails
+---| "stacks"
+---| "allocations"
+---| "finalizers"
+---| "pinning"
+---| "marks"
+---| "joins"
+---| "waits"
+---| "heaps"
+
+---@alias gcmon.SettingsLatencyMode
+---| "Batch"
+---| "Interactive"
+---| "LowLatency"
+---| "SustainedLowLatency"
+---| "NoGCRegion"
+
+---@alias gcmon.SuspensionReason
+---| "Other"
+---| "GC"
+---| "AppDomainShutdown"
+---| "CodePitching"
+---| "Shutdown"
+---| "Debugger"
+---| "GCPrep"
+---| "DebuggerSweep"
+
+---@alias gcmon.GapCause
+---| "runtime"
+---| "monitor"
+---| "session"
