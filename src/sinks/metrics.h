@@ -19,11 +19,13 @@ enum trouble {
     TROUBLE_SCRIPT_ERROR,
     TROUBLE_LOST_EVENT,
     TROUBLE_DROPPED_GC,
-    TROUBLE_FAILED_DELIVERY
+    TROUBLE_FAILED_DELIVERY,
+    TROUBLE_REFUSED_UPDATE
 };
 void metrics_count_trouble(struct metrics *metrics, enum trouble trouble, int64_t count);
 
-/* The series of this process expire, after time enough for a last scrape. */
+/* The series of this process expire, after time enough for a last scrape. Call it after the
+ * `detach` handlers, which may still make some. */
 void metrics_process_gone(struct metrics *metrics, int64_t process_id);
 
 /* Adds Prometheus's text format. */

@@ -1,0 +1,35 @@
+/* Loads libcurl on demand. */
+#include "sinks/curl.h"
+
+#ifdef GCMON_STATIC_EXECUTABLE
+
+bool load_curl(struct curl *curl, struct gcmon_error *error) {
+    (void)curl;
+    return error_set(error, GCMON_ERROR_USAGE,
+                     "the static executable has no webhook, because it cannot load libcurl; use "
+                     "--on-alert or --metrics, or the ordinary build");
+}
+
+#else
+
+#include <dlfcn.h>
+
+bool load_curl(struct curl *curl, struct gcmon_error *error) {
+    void *library = dlopen("libcurl.so.4", RTLD_NOW | RTLD_LOCAL);
+    bool loaded = library != NULL;
+#define LOAD(name) loaded = loaded && (curl->name = dlsym(library, "curl_" #name)) != NULL;
+    CURL_FUNCTIONS(LOAD)
+    if (!loaded)
+        return error_set(error, GCMON_ERROR_SYSTEM,
+                         "a webhook needs libcurl 7.66 or later, which did not load: %s; install "
+                         "it (libcurl4 on Debian), or use --on-alert",
+                         dlerror());
+
+    CURLcode status = curl->global_init(CURL_GLOBAL_DEFAULT);
+    if (status != CURLE_OK)
+        return error_set(error, GCMON_ERROR_SYSTEM, "libcurl did not start: %s",
+                         curl->easy_strerror(status));
+    return true;
+}
+
+#endif

@@ -1,0 +1,281 @@
+/* Answers GET /metrics, on libevent's HTTP server. */
+#include "sinks/scrape_server.h"
+
+#include "base/thread.h"
+
+#include <errno.h>
+#include <event2/buffer.h>
+#include <event2/bufferevent.h>
+#include <event2/event.h>
+#include <event2/http.h>
+#include <event2/listener.h>
+#include <netdb.h>
+#include <stdlib.h>
+#include <sys/eventfd.h>
+#include <unistd.h>
+
+enum { MOST_REQUEST_BYTES = 16 * 1024, CONNECTION_SECONDS = 30, ACCEPT_PAUSE_MS = 100 };
+
+/* libevent 2.1 limits neither the number of connections nor their whole time, so we hold a
+ * reference to each one's stream, through which we can end it. */
+struct connection {
+    struct bufferevent *stream; /* NULL if this place is free. */
+    struct event *deadline;
+    uint64_t serial;
+};
+
+struct scrape_server {
+    void (*render)(void *context, struct buffer *out);
+    void *context;
+    struct event_base *base;
+    struct evhttp *http;
+    struct event *stop_event;
+    int stop_fd;
+    uv_thread_t thread;
+    struct connection connections[MOST_SCRAPERS];
+    uint64_t connections_so_far;
+};
+
+/* ---- Connections ---- */
+
+static void on_input(struct evbuffer *input, const struct evbuffer_cb_info *change, void *data) {
+    (void)change;
+    struct connection *connection = data;
+    if (evbuffer_get_length(input) > 2 * (size_t)MOST_REQUEST_BYTES)
+        event_active(connection->deadline, EV_TIMEOUT, 0);
+}
+
+/* evhttp takes its callbacks away when it has finished with a stream. */
+static bool is_in_use(const struct connection *connection) {
+    bufferevent_event_cb on_event = NULL;
+    if (connection->stream)
+        bufferevent_getcb(connection->stream, NULL, NULL, &on_event, NULL);
+    return on_event != NULL;
+}
+
+static void drop_connection(struct connection *connection) {
+    if (!connection->stream)
+        return;
+    evbuffer_remove_cb(bufferevent_get_input(connection->stream), on_input, connection);
+    if (is_in_use(connection))
+        bufferevent_trigger_event(connection->stream, BEV_EVENT_READING | BEV_EVENT_TIMEOUT, 0);
+    bufferevent_decref(connection->stream);
+    connection->stream = NULL;
+    event_del(connection->deadline);
+}
+
+static void on_deadline(evutil_socket_t fd, short what, void *connection) {
+    (void)fd, (void)what;
+    drop_connection(connection);
+}
+
+/* The oldest gives way, so that clients that stall cannot keep Prometheus out. */
+static struct connection *free_place(struct scrape_server *server) {
+    struct connection *chosen = server->connections;
+    for (size_t i = 0; i < MOST_SCRAPERS && is_in_use(chosen); i++) {
+        struct connection *other = &server->connections[i];
+        if (!is_in_use(other) || other->serial < chosen->serial)
+            chosen = other;
+    }
+    drop_connection(chosen);
+    return chosen;
+}
+
+static struct bufferevent *on_connection(struct event_base *base, void *data) {
+    struct scrape_server *server = data;
+    struct connection *connection = free_place(server);
+    connection->stream = bufferevent_socket_new(base, -1, 0);
+    if (connection->stream) {
+        bufferevent_incref(connection->stream);
+        connection->serial = server->connections_so_far++;
+        evbuffer_add_cb(bufferevent_get_input(connection->stream), on_input, connection);
+        event_add(connection->deadline, &(struct timeval){.tv_sec = CONNECTION_SECONDS});
+    }
+    return connection->stream;
+}
+
+/* Out of descriptors. Without this libevent would print that, and try again without a break. */
+static void on_accept_error(struct evconnlistener *listener, void *data) {
+    (void)listener, (void)data;
+    uv_sleep(ACCEPT_PAUSE_MS);
+}
+
+static void free_text(const void *bytes, size_t size, void *data) {
+    (void)bytes, (void)size;
+    free(data);
+}
+
+static void on_request(struct evhttp_request *request, void *data) {
+    struct scrape_server *server = data;
+    struct evkeyvalq *headers = evhttp_request_get_output_headers(request);
+    struct evbuffer *body = evhttp_request_get_output_buffer(request);
+    evhttp_add_header(headers, "Connection", "close");
+    evhttp_add_header(headers, "Content-Type", "text/plain; version=0.0.4; charset=utf-8");
+    evhttp_add_header(headers, "X-Content-Type-Options", "nosniff");
+    bool wants_body = evhttp_request_get_command(request) == EVHTTP_REQ_GET;
+
+    const char *path = evhttp_uri_get_path(evhttp_request_get_evhttp_uri(request));
+    if (!path || strcmp(path, "/metrics") != 0) {
+        if (wants_body)
+            evbuffer_add_printf(body, "The metrics of gcmon-lua are at /metrics\n");
+        evhttp_send_reply(request, HTTP_NOTFOUND, "Not Found", NULL);
+        return;
+    }
+
+    if (wants_body) {
+        struct buffer text = {0};
+        server->render(server->context, &text);
+        if (text.failed ||
+            evbuffer_add_reference(body, text.bytes, text.size, free_text, text.bytes) != 0) {
+            buffer_free(&text);
+            evhttp_send_reply(request, HTTP_SERVUNAVAIL, "Out of Memory", NULL);
+            return;
+        }
+    }
+    evhttp_send_reply(request, HTTP_OK, "OK", NULL);
+}
+
+/* ---- Listening ---- */
+
+static bool is_port(const char *text) {
+    size_t digits = strspn(text, "0123456789");
+    long port = strtol(text, NULL, 10);
+    return !text[digits] && port >= 1 && port <= UINT16_MAX;
+}
+
+static struct addrinfo *resolve(const char *address, struct gcmon_error *error) {
+    const char *colon = strrchr(address, ':');
+    const char *port = colon ? colon + 1 : address;
+    const char *host_start = address;
+    size_t host_size = colon ? (size_t)(colon - address) : 0;
+    bool is_bracketed = host_size >= 2 && *address == '[' && colon[-1] == ']';
+    if (is_bracketed) {
+        host_start++;
+        host_size -= 2;
+    }
+
+    char host[NI_MAXHOST] = "";
+    if (!is_port(port) || host_size >= sizeof host ||
+        (!is_bracketed && memchr(host_start, ':', host_size))) {
+        error_set(error, GCMON_ERROR_USAGE,
+                  "cannot serve metrics at \"%s\": give a port from 1 to 65535, as in 9464, "
+                  "0.0.0.0:9464 or [::]:9464",
+                  address);
+        return NULL;
+    }
+    memcpy(host, host_start, host_size);
+
+    /* A bare container has no /etc/hosts to look "localhost" up in. */
+    bool is_loopback = !*host || strcasecmp(host, "localhost") == 0;
+    struct addrinfo *found = NULL, hints = {.ai_socktype = SOCK_STREAM, .ai_flags = AI_NUMERICSERV};
+    int status = getaddrinfo(is_loopback ? "127.0.0.1" : host, port, &hints, &found);
+    if (status != 0) {
+        error_set(error, GCMON_ERROR_USAGE,
+                  "cannot serve metrics at %s: %s; give an IP address of this machine", address,
+                  gai_strerror(status));
+        return NULL;
+    }
+    return found;
+}
+
+static bool start_listening(struct scrape_server *server, const char *address,
+                            struct gcmon_error *error) {
+    struct addrinfo *found = resolve(address, error);
+    if (!found)
+        return false;
+    struct evconnlistener *listener = evconnlistener_new_bind(
+        server->base, NULL, NULL, LEV_OPT_CLOSE_ON_FREE | LEV_OPT_CLOSE_ON_EXEC | LEV_OPT_REUSEABLE,
+        -1, found->ai_addr, (int)found->ai_addrlen);
+    int cause = errno;
+    freeaddrinfo(found);
+    if (!listener)
+        return error_set(error, GCMON_ERROR_SYSTEM,
+                         "cannot serve metrics at %s: %s; choose another %s", address,
+                         strerror(cause), cause == EADDRINUSE || cause == EACCES ? "port" : "host");
+
+    evconnlistener_set_error_cb(listener, on_accept_error);
+    if (!evhttp_bind_listener(server->http, listener)) {
+        evconnlistener_free(listener);
+        return error_no_memory(error);
+    }
+    return true;
+}
+
+/* ---- The thread ---- */
+
+static void on_stop(evutil_socket_t fd, short what, void *base) {
+    (void)fd, (void)what;
+    event_base_loopbreak(base);
+}
+
+static void serve(void *data) {
+    struct scrape_server *server = data;
+    event_base_dispatch(server->base);
+}
+
+static bool set_up(struct scrape_server *server) {
+    server->stop_fd = eventfd(0, EFD_CLOEXEC);
+    server->base = server->stop_fd >= 0 ? event_base_new() : NULL;
+    server->http = server->base ? evhttp_new(server->base) : NULL;
+    if (!server->http)
+        return false;
+
+    evhttp_set_allowed_methods(server->http, EVHTTP_REQ_GET | EVHTTP_REQ_HEAD);
+    evhttp_set_max_headers_size(server->http, MOST_REQUEST_BYTES);
+    evhttp_set_max_body_size(server->http, 0);
+    evhttp_set_bevcb(server->http, on_connection, server);
+    evhttp_set_gencb(server->http, on_request, server);
+
+    for (size_t i = 0; i < MOST_SCRAPERS; i++) {
+        struct connection *connection = &server->connections[i];
+        connection->deadline = evtimer_new(server->base, on_deadline, connection);
+        if (!connection->deadline)
+            return false;
+    }
+    server->stop_event = event_new(server->base, server->stop_fd, EV_READ, on_stop, server->base);
+    return server->stop_event && event_add(server->stop_event, NULL) == 0;
+}
+
+static void free_server(struct scrape_server *server) {
+    for (size_t i = 0; i < MOST_SCRAPERS && server->connections[i].deadline; i++) {
+        drop_connection(&server->connections[i]);
+        event_free(server->connections[i].deadline);
+    }
+    if (server->stop_event)
+        event_free(server->stop_event);
+    if (server->http)
+        evhttp_free(server->http);
+    if (server->base)
+        event_base_free(server->base);
+    if (server->stop_fd >= 0)
+        close(server->stop_fd);
+    free(server);
+}
+
+struct scrape_server *scrape_server_start(const char *address,
+                                          void (*render)(void *context, struct buffer *out),
+                                          void *context, struct gcmon_error *error) {
+    struct scrape_server *server = calloc(1, sizeof *server);
+    if (!server) {
+        error_no_memory(error);
+        return NULL;
+    }
+    server->render = render;
+    server->context = context;
+
+    if (!set_up(server))
+        error_set(error, GCMON_ERROR_SYSTEM, "cannot serve metrics: %s", strerror(errno));
+    else if (start_listening(server, address, error) &&
+             thread_start(&server->thread, serve, server, error))
+        return server;
+    free_server(server);
+    return NULL;
+}
+
+void scrape_server_stop(struct scrape_server *server) {
+    if (!server)
+        return;
+    eventfd_write(server->stop_fd, 1);
+    uv_thread_join(&server->thread);
+    free_server(server);
+}
