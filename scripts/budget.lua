@@ -1,0 +1,205 @@
+-- gcmon-lua budget max_pause_ms=50 -- dotnet App.dll
+local options = gcmon.recipe {
+  api = 1,
+  summary = "Gate a CI job: exit with status 3 if a process breaks a GC budget",
+  description = "Each process is held to every limit given. What cannot be measured fails.",
+  options = {
+    max_pause_ms = { type = "number", help = "The longest pause of one GC" },
+    pause_percent = { type = "number", help = "The share of time spent paused" },
+    gen2_count = { type = "integer", help = "The number of gen2 GCs, blocking or background" },
+    allocated_mb = { type = "number", help = "Allocation, in MB of 1,000,000 bytes" },
+    warmup = { default = "0s", type = "time", help = "Leave out this much after attaching" },
+  },
+  detail = function(given)
+    return given.allocated_mb and { "allocations" } or {}
+  end,
+}
+
+local FAILED = 3
+local LIMITS = { "max_pause_ms", "pause_percent", "gen2_count", "allocated_mb" }
+
+-- The runtime samples about each 100 kB, on each heap's small, large and pinned parts.
+local UNSAMPLED_MB_PER_HEAP = 0.3
+
+local format = gcmon.format
+local watched, failures = 0, 0
+
+if
+  not (options.max_pause_ms or options.pause_percent or options.gen2_count or options.allocated_mb)
+then
+  error("give a limit, such as max_pause_ms=50; the limits are " .. table.concat(LIMITS, ", "), 0)
+end
+
+---@param passed boolean
+---@param text string
+local function report(passed, text)
+  print((passed and "ok    " or "FAIL  ") .. text)
+  failures = failures + (passed and 0 or 1)
+end
+
+---@class budget.Measure
+---@field value number What was seen.
+---@field unseen? number How much more there may have been.
+---@field doubt? string Why the truth may be anything above `value`.
+---@field where? string
+
+---@param who string
+---@param name string
+---@param measure budget.Measure
+local function judge(who, name, measure)
+  local limit, value = options[name], measure.value
+  local shown = format.number(value, math.type(value) == "integer" and 0 or 3)
+  local text = ("%s: %s is %s%s"):format(who, name, measure.doubt and "at least " or "", shown)
+  if value > limit then
+    report(false, ("%s%s, over the limit of %.10g"):format(text, measure.where or "", limit))
+  elseif measure.doubt then
+    report(
+      false,
+      ("%s, and cannot be shown to be within %.10g: %s"):format(text, limit, measure.doubt)
+    )
+  elseif value + (measure.unseen or 0) > limit then
+    local problem = "%s, but up to %.1f more may have gone unseen, which is over the limit of %.10g"
+    report(false, problem:format(text, measure.unseen, limit))
+  else
+    report(true, ("%s, within the limit of %.10g"):format(text, limit))
+  end
+end
+
+---@param process gcmon.Process
+---@return boolean
+local function has_samples(process)
+  for _, detail in ipairs(process.details or {}) do
+    if detail == "allocations" then
+      return true
+    end
+  end
+  return false
+end
+
+--- Samples go on after the last GC. Without them there is only what each GC found, and the budgets
+--- that the last one set: going past those would have brought on another.
+---@param process gcmon.Process
+---@return fun(): budget.Measure
+local function count_allocation(process)
+  local RECORD_THEM = "; record with --detail allocations"
+  local sampled_bytes, found_bytes, doubt = 0, 0, nil
+  local last ---@type gcmon.Gc?
+  gcmon.on("allocation", function(sample)
+    if sample.start_ms >= options.warmup then
+      sampled_bytes = sampled_bytes + sample.bytes
+    end
+  end)
+  gcmon.on("gc", function(gc)
+    last = gc
+    if gc.start_ms >= options.warmup then
+      found_bytes = found_bytes + (gc.allocated_bytes or 0)
+      if not gc.allocated_bytes then
+        doubt = doubt or ("what was allocated before GC %d is unknown"):format(gc.index)
+      elseif gc.allocated_exact == false then
+        doubt = doubt or "a background GC hid some allocation, so that is a lower bound"
+      end
+    end
+  end)
+
+  return function()
+    if has_samples(process) then
+      local heaps = last and last.heap_count or process.settings.server and process.cpu_count or 1
+      return { value = sampled_bytes / 1e6, unseen = heaps * UNSAMPLED_MB_PER_HEAP }
+    end
+    local young, large = last and last.gen0.budget_bytes, last and last.loh.budget_bytes
+    if not (last and young and large) then
+      doubt = doubt or "what was allocated after the last GC, if there was one, is unknown"
+    end
+    local budgets = (young or 0) + (large or 0) + (last and last.poh.budget_bytes or 0)
+    return {
+      value = found_bytes / 1e6,
+      unseen = budgets / 1e6,
+      doubt = doubt and doubt .. RECORD_THEM,
+    }
+  end
+end
+
+--- Why nothing can be said of a process, if that is so.
+---@param process gcmon.Process
+---@param why string
+---@return string?
+local function missing_data(process, why)
+  local totals = process.totals
+  if why == "truncated" or why == "failed" then
+    return "its events were cut short"
+  elseif options.warmup > 0 and (totals.elapsed_ms or 0) <= options.warmup then
+    return "it ended within the warm-up"
+  elseif totals.count == 0 and not process.live and not has_samples(process) then
+    return "the trace holds no GC, and may have been recorded without GC events"
+  end
+end
+
+gcmon.each_process(function(process)
+  watched = watched + 1
+  local allocated = options.allocated_mb and count_allocation(process)
+  local paused_ms, longest_ms, longest_index, gen2_count = 0.0, 0.0, 0, 0
+  local lost, unknown_pause, last_gen2
+
+  -- A background GC counts from its start, since the process may exit before its end.
+  ---@param gc gcmon.Gc|gcmon.Start
+  local function count_gen2(gc)
+    if gc.gen == 2 and gc.index ~= last_gen2 and gc.start_ms >= options.warmup then
+      gen2_count, last_gen2 = gen2_count + 1, gc.index
+    end
+  end
+  if options.gen2_count then
+    gcmon.on("gc_start", count_gen2)
+    gcmon.on("gc", count_gen2)
+  end
+
+  gcmon.on("gc", function(gc)
+    local pause_ms = gc.pause_ms
+    if gc.start_ms < options.warmup then
+      return
+    elseif not pause_ms then
+      unknown_pause = ("the pause of GC %d is unknown"):format(gc.index)
+    else
+      paused_ms = paused_ms + pause_ms
+      if pause_ms > longest_ms then
+        longest_ms, longest_index = pause_ms, gc.index
+      end
+    end
+  end)
+
+  gcmon.on("lost", function()
+    lost = "events were lost"
+  end)
+
+  gcmon.on("detach", function(_, why)
+    local who = ("%s (%s)"):format(process.name or "process", process.pid or "PID unknown")
+    local elapsed_ms = (process.totals.elapsed_ms or 0) - options.warmup
+    local measures = {
+      max_pause_ms = {
+        value = longest_ms,
+        doubt = unknown_pause,
+        where = (" at GC %d"):format(longest_index),
+      },
+      pause_percent = {
+        value = paused_ms > 0 and 100 * paused_ms / math.max(elapsed_ms, paused_ms) or 0.0,
+        doubt = unknown_pause,
+      },
+      gen2_count = { value = gen2_count },
+      allocated_mb = allocated and allocated(),
+    }
+    for _, name in ipairs(LIMITS) do
+      if options[name] then
+        measures[name].doubt = lost or missing_data(process, why) or measures[name].doubt
+        judge(who, name, measures[name])
+      end
+    end
+  end)
+end)
+
+gcmon.on("finish", function()
+  if watched == 0 then
+    report(false, "nothing was attached, so nothing was measured")
+  end
+  if failures > 0 then
+    gcmon.exit(FAILED)
+  end
+end)

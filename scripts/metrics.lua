@@ -1,0 +1,101 @@
+-- gcmon-lua --all --follow --metrics 9464
+gcmon.recipe {
+  api = 1,
+  summary = "Keep GC metrics for Prometheus, under OpenTelemetry's names",
+  description = "--metrics [HOST:]PORT serves them, and runs this recipe beside any others.",
+}
+
+local GENERATIONS = { "gen0", "gen1", "gen2", "loh", "poh" }
+
+-- These names and the label dotnet_gc_heap_generation are OpenTelemetry's.
+local collections =
+  gcmon.counter("dotnet_gc_collections_total", "GCs since attaching, by oldest generation.")
+local pause_time =
+  gcmon.counter("dotnet_gc_pause_time_seconds_total", "Time paused for GCs since attaching.")
+local allocated = gcmon.counter(
+  "dotnet_gc_heap_total_allocated_bytes_total",
+  "At least this much was allocated from attaching to the last GC."
+)
+local heap_size = gcmon.gauge(
+  "dotnet_gc_last_collection_heap_size_bytes",
+  "Size after the last GC, fragmentation included."
+)
+local fragmentation = gcmon.gauge(
+  "dotnet_gc_last_collection_heap_fragmentation_size_bytes",
+  "Free space inside the heap after the last GC."
+)
+local committed = gcmon.gauge(
+  "dotnet_gc_last_collection_memory_committed_size_bytes",
+  "Memory that the GC had committed at the last GC."
+)
+
+-- The runtime has no metric for these.
+local pauses =
+  gcmon.distribution("dotnet_gc_pause_duration_seconds", "Time for which each GC stopped threads.")
+local induced =
+  gcmon.counter("dotnet_gc_induced_collections_total", "GCs that the program asked for.")
+local memory_load = gcmon.gauge(
+  "dotnet_gc_last_collection_memory_load_ratio",
+  "Share of the machine's or the container's memory in use at the last GC."
+)
+
+---@param value? number
+---@param divisor number
+---@return number?
+local function divided(value, divisor)
+  return value and value / divisor
+end
+
+--- Making every usual series at once lets rate() see the first GC of a kind.
+---@return table<integer, table<string, gcmon.Series>>
+local function pauses_by_generation_and_type()
+  local series = {}
+  for gen = 0, 2 do
+    series[gen] = {}
+    for _, gc_type in ipairs { "NonConcurrentGC", gen == 2 and "BackgroundGC" or "ForegroundGC" } do
+      series[gen][gc_type] =
+        pauses:with { dotnet_gc_heap_generation = "gen" .. gen, type = gc_type }
+    end
+  end
+  return series
+end
+
+gcmon.each_process(function(process)
+  local pauses_of, counts, sizes, gaps = pauses_by_generation_and_type(), {}, {}, {}
+  for i, name in ipairs(GENERATIONS) do
+    local labels = { dotnet_gc_heap_generation = name }
+    counts[i] = i <= 3 and collections:with(labels) or nil
+    sizes[i], gaps[i] = heap_size:with(labels), fragmentation:with(labels)
+  end
+  local paused, bytes, asked = pause_time:with(), allocated:with(), induced:with()
+  local commit, load = committed:with(), memory_load:with()
+
+  -- The totals also count GCs that scripts were too slow to get.
+  local function copy_totals()
+    local totals = process.totals
+    for i, count in ipairs(counts) do
+      count:set(totals[GENERATIONS[i]].count)
+    end
+    paused:set(divided(totals.pause_ms, 1000))
+    bytes:set(totals.allocated_bytes)
+    asked:set(totals.induced_count)
+  end
+  gcmon.on("lost", copy_totals)
+  gcmon.on("detach", copy_totals)
+
+  gcmon.on("gc", function(gc)
+    copy_totals()
+    local gen, gc_type = gc.gen, gc.type
+    local series = pauses_of[gen] and pauses_of[gen][gc_type]
+      or pauses:with { dotnet_gc_heap_generation = "gen" .. gen, type = gc_type }
+    series:observe(divided(gc.pause_ms, 1000))
+
+    for i = 1, #GENERATIONS do
+      local generation = gc[GENERATIONS[i]]
+      sizes[i]:set(generation.after_bytes)
+      gaps[i]:set(generation.fragmentation_bytes)
+    end
+    commit:set(gc.committed_bytes)
+    load:set(divided(gc.memory_load_percent, 100))
+  end)
+end)
