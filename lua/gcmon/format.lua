@@ -1,4 +1,4 @@
--- Numbers as people read them. Every function gives "-" for a value that is unknown.
+-- Values as people read them. Every function gives "-" for a value that is unknown.
 
 ---@class gcmon.Format
 local format = {}
@@ -131,6 +131,17 @@ end
 ---@return string
 function format.size_rate(bytes_per_second)
   return is_unknown(bytes_per_second) and "-" or format.size(bytes_per_second) .. "/s"
+end
+
+--- "Api (pid 4711)", or "process 4711" while it has no name.
+---@param process? gcmon.Process
+---@return string
+function format.process(process)
+  if not process then
+    return "-"
+  end
+  local name, pid = process.name, process.pid or "-"
+  return name and ("%s (pid %s)"):format(name, pid) or "process " .. pid
 end
 
 return format
