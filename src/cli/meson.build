@@ -1,1 +1,21 @@
-cli_sources = files()
+cli_sources = files(
+  'command.c',
+  'config.c',
+  'control.c',
+  'files.c',
+  'guardian.c',
+  'main.c',
+  'menu.c',
+  'on_alert.c',
+  'option_rows.c',
+  'options.c',
+  'output.c',
+  'picker.c',
+  'processes.c',
+  'run.c',
+  'say.c',
+  'settings.c',
+  'spawn.c',
+  'terminal.c',
+)
+cli_sources = files() # Remove this line once the host and the watcher link.

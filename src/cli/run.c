@@ -1,0 +1,262 @@
+/* One host, from its settings to its exit status. */
+#include "cli/run.h"
+
+#include "cli/control.h"
+#include "cli/on_alert.h"
+#include "cli/output.h"
+#include "cli/processes.h"
+#include "cli/say.h"
+#include "cli/settings.h"
+#include "cli/terminal.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+struct run {
+    const struct options *options;
+    const struct command *command;
+    struct gcmon_host *host;
+    struct gcmon_handlers events;
+    struct output data, results;
+    struct output *destination; /* Of what the host writes. */
+    struct on_alert *on_alert;
+    bool has_attached;
+};
+
+int run_failure(const struct gcmon_error *error) {
+    say("%s", error->message);
+    bool is_usage = error->kind == GCMON_ERROR_USAGE || error->kind == GCMON_ERROR_SCRIPT;
+    return is_usage ? STATUS_USAGE : STATUS_FAILED;
+}
+
+static bool on_output(void *context, const struct gcmon_output *output) {
+    struct run *run = context;
+    return output_write(run->destination, output);
+}
+
+static void on_message(void *context, enum gcmon_level level, const char *text) {
+    (void)context, (void)level;
+    say("%s", text);
+}
+
+static void on_alert(void *context, const struct gcmon_alert *alert) {
+    struct run *run = context;
+    if (run->on_alert && alert->for_sinks) /* First, since standard error may block. */
+        on_alert_queue(run->on_alert, alert);
+
+    struct buffer line = {0};
+    buffer_printf(&line, "%s\n", alert->text);
+    say_plainly(buffer_text(&line));
+    if (run->options->values[OPTION_RESULTS]) {
+        line.size = 0;
+        buffer_printf(&line, "%s\n", alert->json);
+        output_write_text(&run->results, buffer_text(&line));
+    }
+    buffer_free(&line);
+}
+
+static void on_attach(void *context, struct gcmon_process *process) {
+    (void)process;
+    struct run *run = context;
+    run->has_attached = true;
+}
+
+static void on_progress(void *context, const char *path, uint64_t done_bytes,
+                        uint64_t total_bytes) {
+    (void)context;
+    say_progress(path, done_bytes, total_bytes);
+}
+
+static void on_full_screen(void *context, bool on) {
+    (void)context;
+    say_make_way();
+    terminal_want_full_screen(on);
+    say_make_way();
+}
+
+static void on_stuck(void *context, const char *text) {
+    struct run *run = context;
+    terminal_release();
+    say("%s", text);
+    on_alert_finish(run->on_alert);
+    _exit(STATUS_FAILED);
+}
+
+static bool shows_on_terminal(const struct run *run) {
+    return !run->data.pattern && terminal_takes_escapes(STDOUT_FILENO);
+}
+
+static bool open_host(struct run *run, struct gcmon_error *error) {
+    run->destination = &run->data;
+    run->events = (struct gcmon_handlers){sizeof run->events, run, .attach = on_attach};
+    struct gcmon_host_callbacks callbacks = {
+        .size = sizeof callbacks,
+        .context = run,
+        .output = on_output,
+        .message = on_message,
+        .alert = on_alert,
+        .events = run->command ? &run->events : NULL,
+        .progress = on_progress,
+        .full_screen = on_full_screen,
+        .stuck = on_stuck,
+    };
+    run->host = gcmon_host_new(&callbacks, error);
+    if (!run->host)
+        return false;
+    control_set_host(run->host, shows_on_terminal(run));
+
+    const char *no_color = getenv("NO_COLOR");
+    bool has_color = shows_on_terminal(run) && !(no_color && *no_color);
+    return settings_switch(run->host, "color", has_color, error) &&
+           settings_apply_script_path(run->host, error);
+}
+
+/* Returns `status`, or a failure in place of success if output was lost. */
+static int close_host(struct run *run, int status) {
+    control_set_host(NULL, false);
+    if (run->host)
+        gcmon_host_free(run->host);
+    on_full_screen(run, false);
+    bool has_data = output_end(&run->data), has_results = output_end(&run->results);
+    return status == 0 && !(has_data && has_results) ? STATUS_FAILED : status;
+}
+
+int run_description(const struct options *options, enum gcmon_topic topic, const char *name) {
+    struct run run = {.options = options};
+    struct gcmon_error error;
+    bool done = output_start(&run.data, options, NULL, false, &error) &&
+                output_start(&run.results, options, NULL, false, &error) &&
+                open_host(&run, &error) &&
+                settings_switch(run.host, "trust", options->values[OPTION_TRUST], &error) &&
+                gcmon_host_describe(run.host, topic, name, &error);
+    return close_host(&run, done ? 0 : run_failure(&error));
+}
+
+/* The keyboard belongs to COMMAND, or perhaps to the pager at the end of a pipe. A replay is over
+ * too soon, and would swallow what is typed ahead. */
+static bool takes_keys(const struct run *run) {
+    struct stat out;
+    bool is_piped =
+        fstat(STDOUT_FILENO, &out) == 0 && (S_ISFIFO(out.st_mode) || S_ISSOCK(out.st_mode));
+    return isatty(STDIN_FILENO) && !is_piped && !run->command && options_are_live(run->options);
+}
+
+/* Each process takes a few descriptors. COMMAND keeps the limit that it was given. */
+static void allow_many_descriptors(void) {
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_NOFILE, &limit) == 0) {
+        limit.rlim_cur = limit.rlim_max;
+        setrlimit(RLIMIT_NOFILE, &limit);
+    }
+}
+
+static bool add_scripts(struct run *run, struct gcmon_error *error) {
+    const struct options *options = run->options;
+    if (options->values[OPTION_ON_ALERT]) {
+        run->on_alert = on_alert_start(run->host, options->values[OPTION_ON_ALERT],
+                                       options->on_alert_timeout_seconds, error);
+        if (!run->on_alert)
+            return false;
+    }
+    for (size_t i = 0; i < options->script_count; i++)
+        if (!gcmon_host_add_script(run->host, &options->scripts[i], error))
+            return false;
+    return true;
+}
+
+static bool add_targets(struct run *run, struct gcmon_error *error) {
+    const struct options *options = run->options;
+    if (options_allow_many(options))
+        allow_many_descriptors();
+    if (run->command) {
+        struct gcmon_target port = command_target(run->command, options->values[OPTION_NAME]);
+        return gcmon_host_add_target(run->host, &port, error);
+    }
+    for (size_t i = 0; i < options->target_count; i++)
+        if (!gcmon_host_add_target(run->host, &options->targets[i], error))
+            return false;
+    return true;
+}
+
+/* Before there is a host, so that Ctrl-C at the question ends the program. */
+static bool resolve_names(const struct options *options, struct gcmon_error *error) {
+    for (size_t i = 0; i < options->target_count; i++) {
+        struct gcmon_target *target = &options->targets[i];
+        if (target->kind == GCMON_TARGET_PID && target->name &&
+            !processes_choose(target->name, &target->pid, error))
+            return false;
+    }
+    return true;
+}
+
+static bool set_up(struct run *run, struct gcmon_error *error) {
+    const struct options *options = run->options;
+    const char *const *given = options->values;
+    bool has_data =
+        output_start(&run->data, options, given[OPTION_OUTPUT], given[OPTION_APPEND], error);
+    return output_start(&run->results, options, given[OPTION_RESULTS], false, error) && has_data &&
+           resolve_names(options, error) && open_host(run, error) &&
+           settings_switch(run->host, "keys", takes_keys(run), error) &&
+           settings_switch(run->host, "split_output", output_is_split(&run->data), error) &&
+           settings_apply_config(run->host, options, error) &&
+           settings_apply_flags(run->host, options, error) && add_scripts(run, error) &&
+           add_targets(run, error);
+}
+
+static int start_command(const struct command *command) {
+    int problem = control_start_child(command);
+    if (problem == 0)
+        return 0;
+    say("cannot start %s: %s; check what follows --", command->name, strerror(problem));
+    return problem == ENOENT ? STATUS_NOT_FOUND : STATUS_CANNOT_RUN;
+}
+
+static int watch(struct run *run) {
+    int status = run->command ? start_command(run->command) : 0;
+    if (status != 0)
+        return status;
+    if (takes_keys(run))
+        control_read_keys();
+    status = gcmon_host_run(run->host);
+
+    if (run->command) {
+        command_hand_over(run->command);
+        if (control_child_runs())
+            say("watching has ended; waiting for %s to exit", run->command->name);
+        else if (!run->has_attached)
+            say("%s started no .NET process that could be watched; that takes .NET 5 or later with "
+                "diagnostics on%s",
+                run->command->name,
+                run->options->values[OPTION_NAME] ? ", and a match for -n" : "");
+    }
+    if (run->options->values[OPTION_CHECK] && status == 0)
+        say("%s passed the check", run->options->values[OPTION_CHECK]);
+    return status;
+}
+
+static void finish_results(struct run *run) {
+    struct gcmon_error error;
+    run->destination = &run->results;
+    output_write_text(&run->results, "# metrics\n");
+    if (!gcmon_host_describe(run->host, GCMON_TOPIC_METRICS, NULL, &error))
+        run->results.failed = run_failure(&error);
+    run->destination = &run->data;
+}
+
+int run_monitor(const struct options *options, const struct command *command) {
+    struct run run = {.options = options, .command = command};
+    struct gcmon_error error;
+    int status = set_up(&run, &error) ? watch(&run) : run_failure(&error);
+
+    on_alert_finish(run.on_alert);
+    run.on_alert = NULL;
+    if (run.host && options->values[OPTION_RESULTS])
+        finish_results(&run);
+    status = close_host(&run, status);
+
+    int command_status = control_wait_for_child();
+    return command_status ? command_status : status;
+}

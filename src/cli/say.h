@@ -1,0 +1,20 @@
+/* Standard error: messages, and the progress of a replay. For the thread that runs scripts. */
+#ifndef CLI_SAY_H
+#define CLI_SAY_H
+
+#include "base/error.h"
+
+/* One message, after the program's name. */
+PRINTF_LIKE(1) void say(const char *format, ...);
+
+/* Text as it stands, but for control characters other than line ends. While a script has the full
+ * screen, which would paint over it, it is held back. */
+void say_plainly(const char *text);
+
+/* Shows a line on a terminal, once a replay has kept it quiet for a while. */
+void say_progress(const char *path, uint64_t done_bytes, uint64_t total_bytes);
+
+/* Takes the progress line away, and says what was held back. Call it before others write. */
+void say_make_way(void);
+
+#endif
