@@ -2,20 +2,6 @@
 -- Usage: lua5.4 embed.lua PROJECT_ROOT OUTPUT.c OUTPUT.d
 local root, output_path, depfile_path = ...
 
--- These serve a team's busted and its editor, so they are installed and not embedded.
-local LEFT_OUT = { "^lua/gcmon/testing", "^lua/gcmon/types%.lua$" }
-
----@param path string
----@return boolean
-local function is_embedded(path)
-  for _, pattern in ipairs(LEFT_OUT) do
-    if path:find(pattern) then
-      return false
-    end
-  end
-  return path:find("%.lua$") ~= nil or path:find("%.nettrace$") ~= nil
-end
-
 ---@param path string
 ---@param text string
 local function write_file(path, text)
@@ -36,7 +22,7 @@ local arrays, rows, dependencies = {}, {}, {}
 for number, path in ipairs(paths) do
   -- Folders are listed too, so that a new file brings about a new build.
   dependencies[number] = (root .. "/" .. path):gsub(" ", "\\ ")
-  if is_embedded(path) then
+  if path:find("%.lua$") or path:find("%.nettrace$") then
     local file <close> = assert(io.open(root .. "/" .. path, "rb"))
     local bytes = file:read("a")
     local escaped = bytes:gsub("[^%w ]", function(byte)

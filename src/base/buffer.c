@@ -1,6 +1,7 @@
 /* Bytes that grow. */
 #include "base/buffer.h"
 
+#include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -47,6 +48,25 @@ void buffer_printf(struct buffer *buffer, const char *format, ...) {
     va_start(arguments, format);
     buffer->size += (size_t)vsnprintf(room, (size_t)size + 1, format, arguments);
     va_end(arguments);
+}
+
+int buffer_add_file(struct buffer *buffer, const char *path, size_t most_bytes) {
+    enum { PIECE_BYTES = 4096 };
+    FILE *file = fopen(path, "rbe");
+    if (!file)
+        return errno;
+    size_t start = buffer->size;
+    int failure = 0;
+    while (!failure && !feof(file)) {
+        char *room = buffer_room(buffer, PIECE_BYTES);
+        buffer->size += room ? fread(room, 1, PIECE_BYTES, file) : 0;
+        if (!room || ferror(file))
+            failure = room ? errno : ENOMEM;
+        else if (buffer->size - start > most_bytes)
+            failure = EFBIG;
+    }
+    fclose(file);
+    return failure;
 }
 
 const char *buffer_text(struct buffer *buffer) {

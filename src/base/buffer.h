@@ -41,6 +41,9 @@ static inline void buffer_add_char(struct buffer *buffer, char character) {
 void buffer_add_repeated(struct buffer *buffer, char character, size_t count);
 PRINTF_LIKE(2) void buffer_printf(struct buffer *buffer, const char *format, ...);
 
+/* Returns 0 or an errno value: EFBIG if the file has over `most_bytes`. */
+int buffer_add_file(struct buffer *buffer, const char *path, size_t most_bytes);
+
 /* The contents with a zero byte after them, valid until the next change; "" after a failure. */
 const char *buffer_text(struct buffer *buffer);
 

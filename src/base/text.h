@@ -23,7 +23,8 @@ void text_add_json(struct buffer *out, const char *text, size_t size);
 /* The terminal cells that printable text takes. */
 size_t text_width(const char *text, size_t size);
 
-/* Adds `pattern` with {name} and {pid} filled in. A name cannot leave the folder or hide the file. */
+/* Adds `pattern` with {name} and {pid} filled in. A name cannot leave the folder or hide the file.
+ */
 void text_add_file_name(struct buffer *out, const char *pattern, const char *name, int64_t pid);
 
 /* Keeps the candidate that is nearest to a misspelt word. Start from {.word = word}. */

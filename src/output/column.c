@@ -30,8 +30,8 @@ bool source_find(const char *path, struct source *source) {
 
 static void read_source(const struct source *source, const struct gcmon_process *process,
                         const struct gcmon_gc *gc, struct cell *cell) {
-    const void *value = (source->is_in_process ? (const char *)process : (const char *)gc) +
-                        source->offset;
+    const void *value =
+        (source->is_in_process ? (const char *)process : (const char *)gc) + source->offset;
     enum field_kind kind = source->field->kind;
     if (kind == FIELD_NUMBER) {
         cell->number = *(const double *)value;

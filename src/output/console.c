@@ -21,6 +21,7 @@ static void send_data(struct console *console, bool is_csv_header) {
     }
     if (output.size > 0 && !console->is_closed && console->callbacks.output)
         console->is_closed = !console->callbacks.output(console->callbacks.context, &output);
+    console->total_bytes += output.size;
     console->data.size = 0;
 }
 

@@ -9,6 +9,7 @@
 struct console {
     struct gcmon_host_callbacks callbacks;
     struct buffer data;
+    size_t total_bytes;                /* Flushed so far. */
     bool is_split;                     /* Data is kept apart by process. */
     const struct gcmon_process *focus; /* Whose data it is, if split. */
     bool is_closed;                    /* Nobody reads the data any more. */

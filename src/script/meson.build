@@ -1,1 +1,17 @@
-library_sources += files()
+library_sources += files(
+  'encode.c',
+  'errors.c',
+  'fields.c',
+  'files.c',
+  'from_lua.c',
+  'limits.c',
+  'made_up.c',
+  'native.c',
+  'row_plan.c',
+  'sandbox.c',
+  'script.c',
+  'stage.c',
+  'text.c',
+  'views.c',
+  'watchdog.c',
+)

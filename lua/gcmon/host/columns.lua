@@ -1,0 +1,173 @@
+-- The columns that have names, and how a name, a path or a function becomes a column.
+local native = require("gcmon.native")
+local words = require("gcmon.host.words")
+
+---Its cell is what `compute` gives, or else field / divisor / per, which C works out.
+---@class gcmon.ColumnPlan
+---@field title string
+---@field help? string
+---@field field? string
+---@field per? string
+---@field divisor? number
+---@field compute? fun(gc: gcmon.Gc): any
+---@field decimals? integer
+---@field grouped? boolean
+---@field is_time? boolean
+---@field width? integer The least; it is never less than the title's.
+
+local MB = 1e6
+local columns = {}
+
+columns.USUAL = {
+  "type",
+  "gen",
+  "pause (ms)",
+  "reason",
+  "gen0 size (mb)",
+  "LOH size (mb)",
+  "peak/after",
+  "gen2 size (mb)",
+}
+
+---@type gcmon.ColumnPlan[]
+columns.NAMED = {}
+
+---@param title string
+---@param field string
+---@param help string
+---@param decimals? integer
+---@param more? table
+local function define(title, field, help, decimals, more)
+  local column = more or {}
+  column.title, column.field, column.help = title, field, help
+  column.decimals, column.grouped = decimals, decimals ~= nil
+  columns.NAMED[#columns.NAMED + 1] = column
+end
+
+---@param title string
+---@param field string
+---@param help string
+local function define_size(title, field, help)
+  define(title, field, help, 3, { divisor = MB })
+end
+
+define("index", "index", "The GC's number", nil, { width = 10 })
+define("type", "type", "Blocking, background or foreground", nil, { width = 15 })
+define("gen", "gen", "The oldest generation collected", nil, { width = 5 })
+define("reason", "reason", "What triggered it", nil, { width = 21 })
+define("pause (ms)", "pause_ms", "Time for which threads were stopped", 2)
+define("suspension time (ms)", "suspend_ms", "The part of the pause spent stopping them", 3)
+define("pause time (%)", "pause_percent", "The pause's share of the time since the last one", 1)
+define_size("gen0 alloc (mb)", "gen0.allocated_bytes", "Allocated in gen0 since the last GC")
+define("gen0 alloc rate", "gen0.allocated_bytes", "The same, in MB a second", 2, {
+  divisor = MB / 1000,
+  per = "interval_ms",
+})
+define_size("peak size (mb)", "peak_bytes", "Heap size on entry")
+define_size("after size (mb)", "after_bytes", "Heap size on exit")
+define("peak/after", "peak_bytes", "Size on entry over size on exit", 2, { per = "after_bytes" })
+define_size("promoted (mb)", "promoted_bytes", "What survived")
+for _, name in ipairs { "gen0", "gen1", "gen2", "LOH" } do
+  local path = name:lower()
+  define_size(name .. " size (mb)", path .. ".after_bytes", "Its size on exit")
+  define(name .. " survival rate", path .. ".survival_percent", "Percent that survived", 0)
+  define(name .. " frag ratio", path .. ".fragmentation_percent", "Percent that is free space", 0)
+end
+define("finalize promoted (mb)", "finalize_promoted_bytes", "Kept alive for finalizers", 2, {
+  divisor = MB,
+})
+define("pinned objects", "pinned_objects", "Pinned objects that the GC met", 0)
+define_size("LOH alloc (mb)", "loh.allocated_bytes", "Allocated in the LOH since the last GC")
+define("time", "time", "When its first pause began", nil, { is_time = true, width = 23 })
+
+---@type table<string, gcmon.ColumnPlan>
+local by_name = {}
+for _, column in ipairs(columns.NAMED) do
+  by_name[column.title:lower()] = column
+end
+by_name["pause time (ms)"] = by_name["pause (ms)"]
+
+---Raises unless the path, such as "heaps[1].gen0.after_bytes", leads to a field.
+---@param path string
+---@param other_names? table Further words to suggest, as its keys or its items.
+function columns.check_path(path, other_names)
+  local paths = {}
+  for _, field in ipairs(native.fields()) do
+    paths[field.path] = true
+  end
+  if not paths[path:gsub("%[%d+%]$", ""):gsub("%[%d+%]", "[]")] then
+    local what = other_names and "there is no column or field" or "there is no field"
+    words.refuse(what, path, paths, other_names)
+  end
+end
+
+---For a path that leads through a list or a detail, or to a table.
+---@param path string
+---@return fun(gc: gcmon.Gc): any
+local function follow(path)
+  local steps = {}
+  for step in path:gmatch("[%w_]+") do
+    steps[#steps + 1] = math.tointeger(tonumber(step)) or step
+  end
+  return function(value)
+    for i = 1, #steps do
+      value = value[steps[i]]
+      if value == nil then
+        return nil
+      end
+    end
+    return value
+  end
+end
+
+---@param name string A column's name or a field's path, in any letter case.
+---@return gcmon.ColumnPlan
+function columns.find(name)
+  local path = words.plain(name)
+  local named = by_name[path]
+  if named then
+    local copy = {}
+    for key, value in pairs(named) do
+      copy[key] = value
+    end
+    return copy --[[@as gcmon.ColumnPlan]]
+  end
+
+  path = path:gsub("^gc%.", "")
+  local kind = native.plain_field_type(path)
+  if not kind then
+    local titles = {}
+    for number, column in ipairs(columns.NAMED) do
+      titles[number] = column.title
+    end
+    columns.check_path(path, titles)
+    return { title = path, compute = follow(path), width = 12 }
+  end
+  local column = { title = path, field = path, width = kind == "string" and 16 or 5 }
+  if path:find("_bytes$") then
+    column.width = 12
+  elseif kind == "number" and require("gcmon.host.config").config.format == "table" then
+    column.decimals, column.width = path:find("percent$") and 1 or 3, 10
+  end
+  return column
+end
+
+---Compiles --where. It is false where it reads an unknown value, unless it tests for nil itself.
+---@param expression string
+---@return fun(gc: gcmon.Gc): any
+function columns.compile_where(expression)
+  local chunk, problem = load("local gc = ...; return (" .. expression .. "\n)", "=--where")
+  if not chunk then
+    local advice = "write a Lua expression of gc, such as 'gc.gen == 2 and gc.pause_ms > 50'"
+    error(("%s; %s"):format(tostring(problem):gsub("^.-:%d+: ", ""), advice), 0)
+  end
+  if expression:find("%f[%w]nil%f[%W]") then
+    return chunk
+  end
+  return function(gc)
+    native.met_unknown()
+    return chunk(gc) and not native.met_unknown()
+  end
+end
+
+return columns

@@ -1,0 +1,77 @@
+-- The global `gcmon`. Each member loads on first use, so a run pays only for what it calls.
+-- definitions.lua describes them.
+local native = require("gcmon.native")
+
+-- The module that holds each member; `true` where the module is the member.
+local MODULES = {
+  on = "host.hooks",
+  each_process = "host.hooks",
+  every = "host.timers",
+  after = "host.timers",
+  alert = "host.alerts",
+  recipe = "host.recipe",
+  columns = "host.rows",
+  filter = "host.rows",
+  config = "host.config",
+  terminal = "host.terminal",
+  counter = "metrics",
+  gauge = "metrics",
+  distribution = "metrics",
+  window = true,
+  histogram = true,
+  format = true,
+  style = true,
+}
+
+local api = {
+  csv = native.csv,
+  exit = native.exit,
+  fields = native.fields,
+  json = native.json,
+  nearest = native.nearest,
+  note = native.note,
+  now = native.now,
+  printable = native.printable,
+  process = native.current_process,
+  width = native.width,
+  write = native.write,
+}
+
+local has_missed_dump = false
+
+---@param process? gcmon.Process
+function api.dump(process)
+  process = process or api.process()
+  if not process then
+    error("gcmon.dump needs a process, such as gc.process", 0)
+  elseif api.config.dumps and process.live then
+    native.dump(process)
+  elseif not has_missed_dump then
+    has_missed_dump = true
+    local reason = process.live and "give --dump-dir to allow dumps" or "this is a replay"
+    native.note(("%s asked for a dump, and none was taken: %s"):format(native.call_site(), reason))
+  end
+end
+
+---@param name any
+local function load_member(_, name)
+  local module = MODULES[name]
+  if not module then
+    require("gcmon.host.words").refuse("gcmon has no member", name, MODULES, api)
+  end
+  api[name] = module == true and require("gcmon." .. name) or require("gcmon." .. module)[name]
+  return rawget(api, name)
+end
+
+-- A message handler runs with hooks off while a script is being stopped, so it must not run then.
+rawset(_G, "xpcall", function(fn, handler, ...)
+  return native.xpcall(fn, function(problem)
+    if native.is_stopping() then
+      return problem
+    end
+    return (handler(problem))
+  end, ...)
+end)
+rawset(_G, "print", native.print)
+
+return setmetatable(api, { __index = load_member })

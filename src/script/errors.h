@@ -1,0 +1,22 @@
+/* Says where a script went wrong, and tells the operator. */
+#ifndef SCRIPT_ERRORS_H
+#define SCRIPT_ERRORS_H
+
+#include <lua.h>
+#include <stdbool.h>
+
+struct script;
+
+/* Writes "file:line" of the innermost call that is not in a gcmon module, or else "". */
+void find_call_site(lua_State *L, char *place, size_t size);
+
+/* A message handler: turns any error value into text that starts with the script's own line. */
+int locate_error(lua_State *L);
+
+/* A message handler that also reports the error. */
+int report_error(lua_State *L);
+
+/* Fails the run and raises an alert, once for each distinct message. */
+void report_failure(struct script *script, const char *message, bool is_fatal);
+
+#endif

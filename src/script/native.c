@@ -1,0 +1,300 @@
+/* The module "gcmon.native": the small C functions under lua/gcmon/. */
+#include "base/text.h"
+#include "script/errors.h"
+#include "script/state.h"
+#include "script/views.h"
+
+#include <math.h>
+
+int push_scratch(lua_State *L) {
+    struct buffer *scratch = &script_of(L)->scratch;
+    if (scratch->failed) {
+        buffer_free(scratch);
+        return luaL_error(L, "not enough memory");
+    }
+    lua_pushlstring(L, scratch->bytes, scratch->size);
+    return 1;
+}
+
+static struct stage *stage_of(lua_State *L) {
+    return script_of(L)->stage;
+}
+
+static const struct gcmon_process *check_process(lua_State *L, int index) {
+    struct view view = view_at(L, index);
+    luaL_argexpected(L, view.shape == &process_shape, index, "process");
+    return view.record;
+}
+
+static void add_values(lua_State *L, const char *separator, const char *end) {
+    struct console *console = &stage_of(L)->console;
+    int count = lua_gettop(L);
+    for (int i = 1; i <= count; i++) { /* All first, since a __tostring may raise or print. */
+        luaL_tolstring(L, i, NULL);
+        lua_replace(L, i);
+    }
+    for (int i = 1; i <= count; i++) {
+        if (i > 1)
+            buffer_add_text(&console->data, separator);
+        buffer_add(&console->data, lua_tostring(L, i), lua_rawlen(L, i));
+        if (i < count)
+            console_added(console);
+    }
+    buffer_add_text(&console->data, end);
+    console_added(console);
+}
+
+static int native_print(lua_State *L) {
+    add_values(L, "\t", "\n");
+    return 0;
+}
+
+static int native_write(lua_State *L) {
+    add_values(L, "", "");
+    return 0;
+}
+
+static int native_note(lua_State *L) {
+    console_say(&stage_of(L)->console, GCMON_NOTE, "%s", luaL_checkstring(L, 1));
+    return 0;
+}
+
+static int native_printable(lua_State *L) {
+    size_t size = 0;
+    const char *text = luaL_checklstring(L, 1, &size);
+    text_add_printable(scratch_of(L), text, size);
+    return push_scratch(L);
+}
+
+static int native_width(lua_State *L) {
+    size_t size = 0;
+    const char *text = luaL_checklstring(L, 1, &size);
+    lua_pushinteger(L, (lua_Integer)text_width(text, size));
+    return 1;
+}
+
+static int native_nearest(lua_State *L) {
+    struct nearest nearest = {.word = luaL_checkstring(L, 1)};
+    luaL_checktype(L, 2, LUA_TTABLE);
+    for (lua_Integer i = 1; lua_rawgeti(L, 2, i) == LUA_TSTRING; i++) {
+        nearest_offer(&nearest, lua_tostring(L, -1));
+        lua_pop(L, 1);
+    }
+    lua_pushstring(L, nearest.best);
+    return 1;
+}
+
+static int native_now(lua_State *L) {
+    lua_pushnumber(L, stage_of(L)->now_ms);
+    return 1;
+}
+
+/* Returns where the clock is heading, and whether the run is live. */
+static int native_clock_target(lua_State *L) {
+    lua_pushnumber(L, stage_of(L)->target_ms);
+    lua_pushboolean(L, stage_of(L)->is_live);
+    return 2;
+}
+
+/* wake_at(ms or nil) */
+static int native_wake_at(lua_State *L) {
+    script_of(L)->timer_ms = luaL_optnumber(L, 1, INFINITY);
+    return 0;
+}
+
+/* listen(event, dispatch): from now on dispatch(event, process, subject) gets such events. */
+static int native_listen(lua_State *L) {
+#define AS_OPTION(constant, name) name,
+    static const char *const names[] = {EVENTS(AS_OPTION) NULL};
+    struct script *script = script_of(L);
+    int event = luaL_checkoption(L, 1, NULL, names);
+    luaL_checktype(L, 2, LUA_TFUNCTION);
+    lua_settop(L, 2);
+    if (script->dispatch == LUA_NOREF)
+        script->dispatch = luaL_ref(L, LUA_REGISTRYINDEX);
+    script->listens_to |= 1U << event;
+    return 0;
+}
+
+/* focus(process or nil): whose output and errors come next. */
+static int native_focus(lua_State *L) {
+    struct script *script = script_of(L);
+    const struct gcmon_process *process = lua_isnoneornil(L, 1) ? NULL : check_process(L, 1);
+    lua_rawgeti(L, LUA_REGISTRYINDEX, script->processes);
+    bool is_attached = process && lua_rawgeti(L, -1, process->id) != LUA_TNIL;
+    /* Only the host's own copy of a process lasts as long as it is attached. */
+    script->current_process = is_attached ? process : NULL;
+    console_focus(&script->stage->console, script->current_process);
+    return 0;
+}
+
+static int native_current_process(lua_State *L) {
+    struct script *script = script_of(L);
+    if (!script->current_process)
+        return 0;
+    lua_rawgeti(L, LUA_REGISTRYINDEX, script->processes);
+    lua_rawgeti(L, -1, script->current_process->id);
+    return 1;
+}
+
+static int native_call_site(lua_State *L) {
+    char place[LUA_IDSIZE + 16];
+    find_call_site(L, place, sizeof place);
+    lua_pushstring(L, *place ? place : script_of(L)->limits.script_name);
+    return 1;
+}
+
+static int native_is_stopping(lua_State *L) {
+    lua_pushboolean(L, script_of(L)->limits.stop_reason != NOT_STOPPED);
+    return 1;
+}
+
+/* Returns whether a field has read as unknown since the last time that this was asked. */
+static int native_met_unknown(lua_State *L) {
+    lua_pushboolean(L, script_of(L)->last_unknown != NULL);
+    script_of(L)->last_unknown = NULL;
+    return 1;
+}
+
+/* alert(message, key, severity, process, for_sinks, cooldown_ms, unsent, unshown) */
+static int native_alert(lua_State *L) {
+    static const char *const severities[] = {"info", "warning", "critical", NULL};
+    struct gcmon_alert alert = {
+        .message = luaL_checkstring(L, 1),
+        .key = luaL_checkstring(L, 2),
+        .severity = (enum gcmon_severity)luaL_checkoption(L, 3, NULL, severities),
+        .process = lua_isnil(L, 4) ? NULL : check_process(L, 4),
+        .for_sinks = lua_toboolean(L, 5),
+        .cooldown_ms = luaL_checknumber(L, 6),
+        .held_back = luaL_checkinteger(L, 7),
+        .script = script_of(L)->limits.script_name,
+    };
+    stage_alert(stage_of(L), &alert, luaL_checkinteger(L, 8));
+    return 0;
+}
+
+static int native_exit(lua_State *L) {
+    lua_Integer status = luaL_optinteger(L, 1, 0);
+    luaL_argcheck(L, status >= 0 && status <= 255, 1, "a status runs from 0 to 255");
+    struct stage *stage = stage_of(L);
+    if (stage->exit_status == 0) /* One script's success must not hide another's failure. */
+        stage->exit_status = (int)status;
+    stage->wants_exit = true;
+    return 0;
+}
+
+static int native_dump(lua_State *L) {
+    stage_of(L)->dump(stage_of(L), check_process(L, 1)->id);
+    return 0;
+}
+
+static int native_want_detail(lua_State *L) {
+    struct stage *stage = stage_of(L);
+    lua_Integer number = luaL_checkinteger(L, 1);
+    luaL_argcheck(L, number >= 1 && (size_t)number <= detail_names.count, 1, "no such detail");
+    if (stage->has_started)
+        return luaL_error(L, "details can be asked for only before monitoring starts");
+    stage->details |= 1U << (number - 1);
+    return 0;
+}
+
+static int native_terminal_size(lua_State *L) {
+    const struct console *console = &stage_of(L)->console;
+    lua_pushinteger(L, console->columns);
+    lua_pushinteger(L, console->rows);
+    return console->columns > 0 ? 2 : 0;
+}
+
+static int native_full_screen(lua_State *L) {
+    console_set_full_screen(&stage_of(L)->console, lua_toboolean(L, 1));
+    return 0;
+}
+
+/* Returns a list of {key, value}, and whether rows name their process. Where data goes is left
+ * out, since a URL or a path can be a secret. */
+static int native_settings(lua_State *L) {
+    static const char *const secrets[] = {"webhook", "record", "metrics", "script_path"};
+    lua_newtable(L);
+    for (const struct setting *setting = stage_of(L)->settings; setting; setting = setting->next) {
+        bool is_secret = false;
+        for (size_t i = 0; i < COUNT_OF(secrets); i++)
+            is_secret |= strcmp(setting->key, secrets[i]) == 0;
+        lua_createtable(L, 2, 0);
+        lua_pushstring(L, setting->key);
+        lua_rawseti(L, -2, 1);
+        lua_pushstring(L, is_secret || strcmp(setting->key, "dump_dir") == 0 ? "" : setting->value);
+        lua_rawseti(L, -2, 2);
+        lua_rawseti(L, -2, luaL_len(L, -2) + 1);
+    }
+    lua_pushboolean(L, stage_of(L)->has_many);
+    return 2;
+}
+
+/* Returns the script's name=value texts, once, while its top level runs. */
+static int native_take_arguments(lua_State *L) {
+    struct script *script = script_of(L);
+    if (script->took_arguments || script->stage->has_started)
+        return luaL_error(L, "gcmon.recipe belongs at the top of a script, once");
+    script->took_arguments = true;
+    lua_newtable(L);
+    for (lua_Integer i = 0; script->arguments && script->arguments[i]; i++) {
+        lua_pushstring(L, script->arguments[i]);
+        lua_rawseti(L, -2, i + 1);
+    }
+    return 1;
+}
+
+/* Returns the script's name and its text. */
+static int native_script(lua_State *L) {
+    struct script_text *text = &script_of(L)->text;
+    lua_pushstring(L, buffer_text(&text->name));
+    lua_pushlstring(L, buffer_text(&text->code), text->code.size);
+    return 2;
+}
+
+int open_native(lua_State *L) {
+    static const luaL_Reg functions[] = {
+        {"alert", native_alert},
+        {"call_site", native_call_site},
+        {"clock_target", native_clock_target},
+        {"csv", native_csv},
+        {"current_process", native_current_process},
+        {"dump", native_dump},
+        {"exit", native_exit},
+        {"fields", native_fields},
+        {"focus", native_focus},
+        {"full_screen", native_full_screen},
+        {"grant_file", native_grant_file},
+        {"plain_field_type", native_plain_field_type},
+        {"is_stopping", native_is_stopping},
+        {"json", native_json},
+        {"listen", native_listen},
+        {"met_unknown", native_met_unknown},
+        {"nearest", native_nearest},
+        {"note", native_note},
+        {"now", native_now},
+        {"print", native_print},
+        {"printable", native_printable},
+        {"report_error", report_error},
+        {"script", native_script},
+        {"set_rows", native_set_rows},
+        {"settings", native_settings},
+        {"take_arguments", native_take_arguments},
+        {"terminal_size", native_terminal_size},
+        {"wake_at", native_wake_at},
+        {"want_detail", native_want_detail},
+        {"width", native_width},
+        {"write", native_write},
+        {NULL, NULL},
+    };
+    luaL_newlib(L, functions);
+    lua_getglobal(L, "xpcall"); /* Lua's own, before the global is replaced. */
+    lua_setfield(L, -2, "xpcall");
+    lua_newtable(L);
+    for (size_t i = 0; i < detail_names.count; i++) {
+        lua_pushstring(L, detail_names.items[i]);
+        lua_rawseti(L, -2, (lua_Integer)i + 1);
+    }
+    lua_setfield(L, -2, "details");
+    return 1;
+}

@@ -1,0 +1,59 @@
+/* What the scripts of one host share: its settings, its clock and its ways out. */
+#ifndef SCRIPT_STAGE_H
+#define SCRIPT_STAGE_H
+
+#include "output/alert.h"
+#include "output/cell.h"
+#include "output/console.h"
+#include "output/record_json.h"
+
+struct setting {
+    struct setting *next;
+    const char *value;
+    char key[];
+};
+
+struct added_function {
+    struct added_function *next;
+    int (*function)(struct lua_State *);
+    void *context;
+    char name[];
+};
+
+struct stage {
+    struct setting *settings; /* In the order given. */
+    struct added_function *functions;
+    enum format format;
+    unsigned details; /* From the settings and the recipes. */
+    bool has_started, is_live;
+    bool has_many; /* Rows name their process. */
+
+    double now_ms;      /* The event clock. */
+    double target_ms;   /* Where it is heading, while timers fire. */
+    double wall_origin; /* The Unix time at which it stood at 0. */
+
+    struct console console;
+    struct record_json json;
+    struct alert_texts alert_texts;
+    struct metrics *metrics;
+    struct webhook *webhook; /* NULL if there is none. */
+    struct watchdog *watchdog;
+    void (*dump)(struct stage *stage, int64_t process_id);
+
+    bool has_failed, wants_exit;
+    int exit_status;
+};
+
+bool stage_add_setting(struct stage *stage, const char *key, const char *value);
+
+/* The latest value, or NULL. */
+const char *stage_setting(const struct stage *stage, const char *key);
+bool stage_switch(const struct stage *stage, const char *key);
+
+/* Stamps and words an alert, as alert_word says, and hands it to the program and the webhook. */
+void stage_alert(struct stage *stage, struct gcmon_alert *alert, int64_t unshown);
+
+/* Frees the settings, the functions and the buffers. */
+void stage_free(struct stage *stage);
+
+#endif

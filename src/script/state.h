@@ -1,0 +1,88 @@
+/* The inside of a script, for the files of this folder. */
+#ifndef SCRIPT_STATE_H
+#define SCRIPT_STATE_H
+
+#include "output/rows.h"
+#include "script/limits.h"
+#include "script/script.h"
+
+#include <lauxlib.h>
+
+enum { MOST_DISTINCT_ERRORS = 20 };
+
+struct row_plan {
+    struct rows rows;
+    bool is_on, is_writing;
+    bool is_whole_record;
+    bool needs_lua;      /* It has a filter or a computed column. */
+    bool named_many;     /* The stage's has_many, when the columns were chosen. */
+    double min_pause_ms; /* Shorter pauses get no row. */
+    int row_functions;   /* A registry reference: {filter = function, [column] = function}. */
+};
+
+struct script {
+    lua_State *L; /* NULL once it has been stopped. */
+    struct stage *stage;
+    struct script_text text;
+    struct limits limits;
+    const char *const *arguments; /* While its top level runs, until gcmon.recipe takes them. */
+    bool took_arguments;
+
+    int dispatch, processes; /* Registry references: a function, and tables by process id. */
+    unsigned listens_to;     /* A bit for each event_kind. */
+    double timer_ms;
+    struct row_plan row_plan;
+    struct granted_file *files;
+    struct buffer scratch; /* For C functions that may raise, and so can own nothing. */
+
+    const char *last_unknown; /* The latest field that read as nil, in this call. */
+    uint64_t error_hashes[MOST_DISTINCT_ERRORS];
+    size_t distinct_errors;
+    int64_t errors, errors_not_sent;
+    double errors_quiet_until_ms;
+    const struct gcmon_process *current_process;
+};
+
+static inline struct script *script_of(lua_State *L) {
+    return *(struct script **)lua_getextraspace(L);
+}
+
+/* The script's scratch buffer, emptied. */
+static inline struct buffer *scratch_of(lua_State *L) {
+    struct buffer *scratch = &script_of(L)->scratch;
+    scratch->size = 0;
+    return scratch;
+}
+
+/* Pushes what the scratch buffer holds, and returns 1. */
+int push_scratch(lua_State *L);
+
+/* Pushes require("gcmon.host.<module>"). */
+void push_host_module(lua_State *L, const char *module);
+
+/* Opens the libraries that a script may use, and sets the global `gcmon`. */
+void sandbox_open(lua_State *L);
+
+/* The module "gcmon.native". Scripts can reach it, so each function is safe in any hands. */
+int open_native(lua_State *L);
+int native_json(lua_State *L);
+int native_csv(lua_State *L);
+int native_fields(lua_State *L);
+int native_plain_field_type(lua_State *L);
+int native_set_rows(lua_State *L);
+int native_grant_file(lua_State *L);
+
+/* The value at `index` as a cell, whose text lasts as long as the value. A table is replaced by its
+ * JSON. */
+struct cell cell_from_lua(lua_State *L, int index);
+
+/* Writes the GC's row, if it gets one. With `needs_lua`, its record is on top of L's stack. */
+void row_plan_write(struct script *script, const struct event *event);
+void row_plan_attach(struct script *script);
+void row_plan_finish(struct script *script);
+
+/* Puts each file that is still open in its place, or drops what was written to it. */
+void files_commit(lua_State *L);
+void files_free(struct script *script);
+
+#endif

@@ -1,0 +1,287 @@
+/* Records as Lua tables. */
+#include "script/views.h"
+
+#include "base/text.h"
+#include "script/state.h"
+
+/* Its user value is what `record` depends on: the process's table, the box of an outer record, or
+ * the last copy of a process. */
+struct box {
+    const char *record;
+    char copy[];
+};
+
+/* What the views with one metatable show: a shape, at an offset in their box's record. */
+struct aspect {
+    const struct shape *shape;
+    size_t offset;
+    bool has_process;
+};
+
+/* Their addresses are keys: in a view, and in its metatable. */
+static const char BOX_KEY = 0, ASPECT_KEY = 0;
+
+enum { FIELDS_BY_NAME = 1, ASPECT, PART_METATABLES };
+
+static int read_field(lua_State *L);
+
+static int next_entry(lua_State *L) {
+    luaL_checktype(L, 1, LUA_TTABLE);
+    lua_settop(L, 2);
+    return lua_next(L, 1) ? 2 : 0;
+}
+
+static int view_pairs(lua_State *L) {
+    lua_pushcfunction(L, next_entry);
+    view_push_contents(L, 1);
+    return 2;
+}
+
+static void push_new_metatable(lua_State *L, const struct shape *shape, size_t offset) {
+    bool has_process = false;
+    for (enum event_kind kind = EVENT_ATTACH; kind <= EVENT_TIMER; kind++)
+        has_process |= event_shape(kind) == shape;
+
+    luaL_checkstack(L, 8, NULL);
+    lua_createtable(L, 0, 4);
+    lua_createtable(L, 0, (int)shape->count + 1);
+    for (size_t i = 0; i < shape->count; i++) {
+        lua_pushlightuserdata(L, (void *)&shape->fields[i]);
+        lua_setfield(L, -2, shape->fields[i].name);
+    }
+    if (has_process) {
+        lua_pushboolean(L, true);
+        lua_setfield(L, -2, "process");
+    }
+    struct aspect *aspect = lua_newuserdatauv(L, sizeof *aspect, 0);
+    *aspect = (struct aspect){.shape = shape, .offset = offset, .has_process = has_process};
+    lua_pushvalue(L, -1);
+    lua_rawsetp(L, -4, &ASPECT_KEY);
+    lua_newtable(L);
+    lua_pushcclosure(L, read_field, PART_METATABLES);
+    lua_setfield(L, -2, "__index");
+
+    lua_pushcfunction(L, view_pairs);
+    lua_setfield(L, -2, "__pairs");
+    lua_pushstring(L, shape->name);
+    lua_setfield(L, -2, "__metatable");
+}
+
+/* Replaces the box on top of the stack by a view. Its metatable is kept in `cache`, under `key`. */
+static void wrap_box(lua_State *L, int cache, const void *key, const struct shape *shape,
+                     size_t offset) {
+    lua_createtable(L, 0, 1);
+    lua_insert(L, -2);
+    lua_rawsetp(L, -2, &BOX_KEY);
+    if (lua_rawgetp(L, cache, key) == LUA_TNIL) {
+        lua_pop(L, 1);
+        push_new_metatable(L, shape, offset);
+        lua_pushvalue(L, -1);
+        lua_rawsetp(L, cache, key);
+    }
+    lua_setmetatable(L, -2);
+}
+
+/* Replaces the value on top of the stack by a box that depends on it. */
+static struct box *push_box(lua_State *L, const void *record, size_t copy_size) {
+    struct box *box = lua_newuserdatauv(L, sizeof *box + copy_size, 1);
+    box->record = record ? record : box->copy;
+    lua_insert(L, -2);
+    lua_setiuservalue(L, -2, 1);
+    return box;
+}
+
+static void push_in_place(lua_State *L, const struct shape *shape, const void *record) {
+    push_box(L, record, 0);
+    wrap_box(L, LUA_REGISTRYINDEX, shape, shape, 0);
+}
+
+void view_push_record(lua_State *L, const struct shape *shape, const void *record) {
+    record_copy(shape, record, push_box(L, NULL, record_size(shape, record))->copy);
+    wrap_box(L, LUA_REGISTRYINDEX, shape, shape, 0);
+}
+
+void view_push_process(lua_State *L, const struct gcmon_process *process) {
+    lua_pushnil(L);
+    push_in_place(L, &process_shape, process);
+}
+
+void view_keep_process(lua_State *L, int index) {
+    lua_rawgetp(L, index, &BOX_KEY);
+    struct box *box = lua_touserdata(L, -1);
+    if (box) {
+        void *copy = lua_newuserdatauv(L, record_size(&process_shape, box->record), 0);
+        record_copy(&process_shape, box->record, copy);
+        box->record = copy;
+        lua_setiuservalue(L, -2, 1);
+    }
+    lua_pop(L, 1);
+}
+
+static void push_name(lua_State *L, const struct names *names, int64_t value) {
+    const char *name = name_of(names, value);
+    if (name)
+        lua_pushstring(L, name);
+    else
+        lua_pushfstring(L, "%I", (lua_Integer)value);
+}
+
+static void push_names(lua_State *L, const struct names *names, uint64_t set) {
+    lua_createtable(L, __builtin_popcountll(set), 0);
+    for (lua_Integer number = 1; set; set &= set - 1) {
+        push_name(L, names, __builtin_ctzll(set));
+        lua_rawseti(L, -2, number++);
+    }
+}
+
+static void push_list(lua_State *L, int box, const struct field *field, const struct list *list) {
+    lua_createtable(L, (int)list->count, 0);
+    for (uint32_t i = 0; i < list->count; i++) {
+        const void *item = (const char *)list->items + (size_t)i * list->item_size;
+        if (field->kind == FIELD_NUMBERS) {
+            lua_pushnumber(L, *(const double *)item);
+        } else if (field->kind == FIELD_TEXTS) {
+            lua_pushstring(L, *(const char *const *)item);
+        } else {
+            lua_pushvalue(L, box);
+            push_in_place(L, field->shape, item);
+        }
+        lua_rawseti(L, -2, (lua_Integer)i + 1);
+    }
+}
+
+static bool is_unknown(const struct field *field, const void *value) {
+    if (field->kind == FIELD_NUMBER)
+        return *(const double *)value < 0;
+    if (field->kind >= FIELD_TEXT)
+        return *(const void *const *)value == NULL;
+    return field->kind != FIELD_PART && *(const int64_t *)value < 0;
+}
+
+/* Pushes a field that is a table, and keeps it in the view, so that it is built once. */
+static void push_inner_table(lua_State *L, int box, const struct field *field, const void *value,
+                             size_t offset) {
+    if (field->kind == FIELD_PART) {
+        lua_pushvalue(L, box);
+        wrap_box(L, lua_upvalueindex(PART_METATABLES), field, field->shape, offset);
+    } else if (field->kind == FIELD_OPTION) {
+        lua_pushvalue(L, box);
+        push_in_place(L, field->shape, *(const void *const *)value);
+    } else {
+        push_list(L, box, field, value);
+    }
+    lua_pushvalue(L, 2);
+    lua_pushvalue(L, -2);
+    lua_rawset(L, 1);
+}
+
+static int refuse_name(lua_State *L, const struct aspect *aspect) {
+    if (lua_type(L, 2) != LUA_TSTRING)
+        return 0;
+    struct nearest nearest = {.word = lua_tostring(L, 2)};
+    for (size_t i = 0; i < aspect->shape->count; i++)
+        nearest_offer(&nearest, aspect->shape->fields[i].name);
+    if (aspect->has_process)
+        nearest_offer(&nearest, "process");
+    return luaL_error(L, "a %s has no field \"%s\"; did you mean \"%s\"?", aspect->shape->name,
+                      nearest.word, nearest.best);
+}
+
+/* __index. The stack: view, name, field, box. */
+static int read_field(lua_State *L) {
+    enum { BOX = 4 };
+    const struct aspect *aspect = lua_touserdata(L, lua_upvalueindex(ASPECT));
+    lua_pushvalue(L, 2);
+    int field_type = lua_rawget(L, lua_upvalueindex(FIELDS_BY_NAME));
+    if (field_type == LUA_TNIL)
+        return refuse_name(L, aspect);
+    if (lua_rawgetp(L, 1, &BOX_KEY) != LUA_TUSERDATA)
+        return 0;
+    if (field_type == LUA_TBOOLEAN) {
+        lua_getiuservalue(L, BOX, 1);
+        return 1;
+    }
+
+    const struct field *field = lua_touserdata(L, BOX - 1);
+    size_t offset = aspect->offset + field->offset;
+    const void *value = ((const struct box *)lua_touserdata(L, BOX))->record + offset;
+    if (is_unknown(field, value)) {
+        script_of(L)->last_unknown = field->name;
+        return 0;
+    }
+    if (field->kind == FIELD_NUMBER)
+        lua_pushnumber(L, *(const double *)value);
+    else if (field->kind == FIELD_COUNT)
+        lua_pushinteger(L, *(const int64_t *)value);
+    else if (field->kind == FIELD_FLAG)
+        lua_pushboolean(L, *(const int64_t *)value != 0);
+    else if (field->kind == FIELD_NAME)
+        push_name(L, field->names, *(const int64_t *)value);
+    else if (field->kind == FIELD_NAMES)
+        push_names(L, field->names, *(const uint64_t *)value);
+    else if (field->kind == FIELD_TEXT)
+        lua_pushstring(L, *(const char *const *)value);
+    else
+        push_inner_table(L, BOX, field, value, offset);
+    return 1;
+}
+
+struct view view_at(lua_State *L, int index) {
+    struct view view = {0};
+    int top = lua_gettop(L);
+    index = lua_absindex(L, index);
+    luaL_checkstack(L, 8, NULL);
+    if (lua_istable(L, index) && lua_getmetatable(L, index) &&
+        lua_rawgetp(L, -1, &ASPECT_KEY) == LUA_TUSERDATA &&
+        lua_rawgetp(L, index, &BOX_KEY) == LUA_TUSERDATA) {
+        const struct aspect *aspect = lua_touserdata(L, -2);
+        view.shape = aspect->shape;
+        view.record = ((const struct box *)lua_touserdata(L, -1))->record + aspect->offset;
+        if (aspect->has_process && lua_getiuservalue(L, -1, 1) == LUA_TTABLE)
+            view.owner = view_at(L, -1).record;
+    }
+    lua_settop(L, top);
+    return view;
+}
+
+bool view_is_untouched(lua_State *L, int index) {
+    const struct shape *shape = view_at(L, index).shape;
+    int top = lua_gettop(L);
+    index = lua_absindex(L, index);
+    bool is_untouched = shape != NULL;
+    for (lua_pushnil(L); is_untouched && lua_next(L, index); lua_pop(L, 1)) {
+        if (lua_touserdata(L, -2) == &BOX_KEY)
+            continue;
+        const struct field *field =
+            lua_type(L, -2) == LUA_TSTRING ? shape_find(shape, lua_tostring(L, -2)) : NULL;
+        is_untouched =
+            field && field->kind == FIELD_PART &&
+            view_at(L, -1).record == (const char *)view_at(L, index).record + field->offset &&
+            view_at(L, -1).shape == field->shape && view_is_untouched(L, -1);
+    }
+    lua_settop(L, top);
+    return is_untouched;
+}
+
+void view_push_contents(lua_State *L, int index) {
+    index = lua_absindex(L, index);
+    struct view view = view_at(L, index);
+    const char *last_unknown = script_of(L)->last_unknown;
+    lua_createtable(L, 0, view.shape ? (int)view.shape->count : 0);
+    for (size_t i = 0; view.shape && i < view.shape->count; i++) {
+        lua_getfield(L, index, view.shape->fields[i].name);
+        lua_setfield(L, -2, view.shape->fields[i].name);
+    }
+    if (view.owner) {
+        lua_getfield(L, index, "process");
+        lua_setfield(L, -2, "process");
+    }
+    for (lua_pushnil(L); lua_next(L, index); lua_pop(L, 1)) {
+        if (lua_touserdata(L, -2) != &BOX_KEY) {
+            lua_pushvalue(L, -2);
+            lua_pushvalue(L, -2);
+            lua_rawset(L, -5);
+        }
+    }
+    script_of(L)->last_unknown = last_unknown;
+}

@@ -1,0 +1,111 @@
+/* Interrupts a call into a script once it has used up its budget of CPU time. */
+#include "script/watchdog.h"
+
+#include "base/thread.h"
+
+#include <stdlib.h>
+#include <time.h>
+
+enum { LOOK_EVERY_MS = 200, STUCK_AFTER_MS = 2000 };
+
+struct watchdog {
+    _Atomic(struct limits *) current; /* NULL between calls. */
+    atomic_uint call_number;
+    _Atomic(clockid_t) cpu_clock;
+    void (*stuck)(void *context, const char *script_name);
+    void *context;
+
+    uv_thread_t thread;
+    uv_mutex_t lock; /* Held by the thread, except while it sleeps. */
+    uv_cond_t ending;
+    bool is_ending;
+};
+
+static double cpu_ms(const struct watchdog *watchdog) {
+    struct timespec time = {0};
+    clock_gettime(watchdog->cpu_clock, &time);
+    return (double)time.tv_sec * 1e3 + (double)time.tv_nsec / 1e6;
+}
+
+static void watch(void *argument) {
+    struct watchdog *watchdog = argument;
+    unsigned seen_call = 0;
+    double first_seen_ms = 0;
+
+    uv_mutex_lock(&watchdog->lock);
+    while (!watchdog->is_ending) {
+        uv_cond_timedwait(&watchdog->ending, &watchdog->lock, LOOK_EVERY_MS * 1000000ULL);
+        struct limits *limits = watchdog->current;
+        unsigned call = watchdog->call_number;
+        if (!limits)
+            continue;
+        if (call != seen_call) {
+            seen_call = call;
+            first_seen_ms = cpu_ms(watchdog);
+        }
+        double overdue_ms = cpu_ms(watchdog) - first_seen_ms - limits->budget_ms;
+        if (overdue_ms > STUCK_AFTER_MS && limits->stop_reason != NOT_STOPPED) {
+            watchdog->stuck(watchdog->context, limits->script_name);
+            break;
+        }
+        if (overdue_ms > 0)
+            limits_interrupt(limits);
+    }
+    uv_mutex_unlock(&watchdog->lock);
+}
+
+static void destroy(struct watchdog *watchdog) {
+    uv_cond_destroy(&watchdog->ending);
+    uv_mutex_destroy(&watchdog->lock);
+    free(watchdog);
+}
+
+struct watchdog *watchdog_new(void (*stuck)(void *context, const char *script_name), void *context,
+                              struct gcmon_error *error) {
+    struct watchdog *watchdog = calloc(1, sizeof *watchdog);
+    if (!watchdog) {
+        error_no_memory(error);
+        return NULL;
+    }
+    watchdog->stuck = stuck;
+    watchdog->context = context;
+    uv_mutex_init(&watchdog->lock);
+    uv_cond_init(&watchdog->ending);
+    if (thread_start(&watchdog->thread, watch, watchdog, error))
+        return watchdog;
+    destroy(watchdog);
+    return NULL;
+}
+
+void watchdog_free(struct watchdog *watchdog) {
+    if (!watchdog)
+        return;
+    uv_mutex_lock(&watchdog->lock);
+    watchdog->is_ending = true;
+    uv_cond_signal(&watchdog->ending);
+    uv_mutex_unlock(&watchdog->lock);
+    uv_thread_join(&watchdog->thread);
+    destroy(watchdog);
+}
+
+void watchdog_adopt_thread(struct watchdog *watchdog) {
+    clockid_t clock = 0;
+    if (pthread_getcpuclockid(pthread_self(), &clock) == 0)
+        watchdog->cpu_clock = clock;
+}
+
+/* These two run for every event, so they use plain stores: only one thread writes. */
+void watchdog_call_begins(struct watchdog *watchdog, struct limits *limits) {
+    unsigned call = atomic_load_explicit(&watchdog->call_number, memory_order_relaxed) + 1;
+    atomic_store_explicit(&watchdog->call_number, call, memory_order_relaxed);
+    atomic_store_explicit(&watchdog->current, limits, memory_order_release);
+}
+
+void watchdog_call_ends(struct watchdog *watchdog) {
+    atomic_store_explicit(&watchdog->current, NULL, memory_order_release);
+}
+
+void watchdog_let_go(struct watchdog *watchdog) {
+    uv_mutex_lock(&watchdog->lock);
+    uv_mutex_unlock(&watchdog->lock);
+}
