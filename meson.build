@@ -65,4 +65,5 @@ if cmocka.found()
     subdir('tests/unit' / area)
   endforeach
   subdir('tests/bench')
+  subdir('tools')
 endif

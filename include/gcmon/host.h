@@ -64,16 +64,18 @@ GCMON_API struct gcmon_host *gcmon_host_new(const struct gcmon_host_callbacks *c
  *
  * As the options of gcmon-lua that have these names, and stronger than a script's choice:
  *   format, columns, where, min_pause_ms (-m), detail, duration, record, metrics, dump_dir,
- *   webhook (a URL), and the switches trust and show_args.
+ *   buffer_mb, webhook (a URL), and the switches trust and show_args.
  * About your program:
  *   script_path   folders to find scripts in, separated by colons
  *   color         switch: the output shows colour
  *   keys          switch: you will call gcmon_host_key
  *   split_output  switch: output is kept apart by process, each with its own header
- *   many          switch: rows name their process, even if there is only one target
+ *   many          switch: more than one process may come, so rows name theirs
+ *   dry_run       switch: what scripts write to files is thrown away
  * As the keys of the configuration file, and weaker than a script's choice:
- *   config.column (once for each), config.min_pause_ms, config.stats_timer, config.theme.NAME,
- *   and the switch config.tables_only, under which these leave JSON and CSV alone.
+ *   config.column and config.available_column (once for each), config.min_pause_ms,
+ *   config.stats_timer, config.theme.NAME, and the switch config.tables_only, under which these
+ *   leave JSON and CSV alone.
  *
  * A wrong value fails here, and the message names the nearest valid one. */
 GCMON_API bool gcmon_host_set(struct gcmon_host *host, const char *key, const char *value,

@@ -1,1 +1,10 @@
-library_sources += files()
+library_sources += files(
+  'describe.c',
+  'feed.c',
+  'mail.c',
+  'messages.c',
+  'notices.c',
+  'run.c',
+  'settings.c',
+  'setup.c',
+)

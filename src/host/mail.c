@@ -1,0 +1,73 @@
+/* What other threads may ask of a host. */
+#include "host/host.h"
+#include "sinks/metrics.h"
+
+/* Past this, the script thread is held up, and more mail would only grow. */
+enum { MOST_MAIL_BYTES = 64 * 1024 };
+
+void gcmon_host_stop(struct gcmon_host *host) {
+    engine_stop(host->engine);
+}
+
+void gcmon_host_pause(struct gcmon_host *host) {
+    engine_pause(host->engine);
+}
+
+void gcmon_host_resume(struct gcmon_host *host) {
+    engine_resume(host->engine);
+}
+
+static void send_mail(struct gcmon_host *host, enum mail_kind kind, const char *text) {
+    uv_mutex_lock(&host->mail_lock);
+    if (host->mail.size < MOST_MAIL_BYTES)
+        buffer_printf(&host->mail, "%c%s%c", kind, text, '\0');
+    uv_mutex_unlock(&host->mail_lock);
+    queue_wake(host->feed.queue);
+}
+
+void gcmon_host_key(struct gcmon_host *host, const char *key) {
+    send_mail(host, MAIL_KEY, key);
+}
+
+void gcmon_host_resize(struct gcmon_host *host, int columns, int rows) {
+    uv_mutex_lock(&host->mail_lock);
+    bool is_first = host->terminal_columns == 0;
+    host->terminal_columns = columns > 0 ? columns : 0;
+    host->terminal_rows = rows > 0 ? rows : 0;
+    uv_mutex_unlock(&host->mail_lock);
+    if (!is_first)
+        send_mail(host, MAIL_RESIZE, "");
+}
+
+void gcmon_host_delivery_failed(struct gcmon_host *host, const char *text) {
+    metrics_count_trouble(host->stage.metrics, TROUBLE_FAILED_DELIVERY, 1);
+    send_mail(host, MAIL_FAILED_DELIVERY, text);
+}
+
+void host_measure_terminal(struct gcmon_host *host) {
+    uv_mutex_lock(&host->mail_lock);
+    host->stage.console.columns = host->terminal_columns;
+    host->stage.console.rows = host->terminal_rows;
+    uv_mutex_unlock(&host->mail_lock);
+}
+
+void host_read_mail(struct gcmon_host *host) {
+    uv_mutex_lock(&host->mail_lock);
+    struct buffer mail = host->mail;
+    host->mail = (struct buffer){0};
+    uv_mutex_unlock(&host->mail_lock);
+    host_measure_terminal(host);
+
+    for (size_t at = 0; at < mail.size; at += strlen(mail.bytes + at) + 1) {
+        const char *text = mail.bytes + at + 1;
+        if (mail.bytes[at] == MAIL_FAILED_DELIVERY)
+            console_say(&host->stage.console, GCMON_WARNING, "%s", text);
+        else if (host->phase != RUNNING || host->is_winding_down)
+            continue;
+        else if (mail.bytes[at] == MAIL_KEY)
+            host_deliver(host, &(struct event){.kind = EVENT_KEY, .text = text});
+        else
+            host_deliver(host, &(struct event){.kind = EVENT_RESIZE});
+    }
+    buffer_free(&mail);
+}

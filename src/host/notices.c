@@ -1,0 +1,113 @@
+/* What the operator is told of a process, whichever scripts run. */
+#include "host/host.h"
+#include "sinks/metrics.h"
+
+#include <inttypes.h>
+
+enum { GAPS_ALWAYS_SAID = 5, LATER_GAPS_EVERY_MS = 10000 };
+
+/* Starts a notice with what it is about. */
+static struct buffer subject_of(const struct gcmon_process *process) {
+    struct buffer text = {0};
+    if (process->trace)
+        buffer_add_text(&text, process->trace);
+    else
+        add_process_label(&text, process);
+    return text;
+}
+
+static void say(struct gcmon_host *host, enum gcmon_level level, struct buffer *text) {
+    console_say(&host->stage.console, level, "%s", buffer_text(text));
+    buffer_free(text);
+}
+
+void notice_attach(struct gcmon_host *host, const struct watched *watched) {
+    struct buffer text = {0};
+    buffer_add_text(&text, "attached to ");
+    add_process_label(&text, &watched->process);
+    if (watched->process.runtime_version)
+        buffer_printf(&text, ", .NET %s", watched->process.runtime_version);
+    say(host, GCMON_NOTE, &text);
+}
+
+static void add_loss(struct buffer *text, const struct gcmon_gap *gap) {
+    if (gap->events > 0)
+        buffer_printf(text, "%" PRId64 " event%s", gap->events, gap->events == 1 ? "" : "s");
+    if (gap->gcs > 0)
+        buffer_printf(text, "%s%" PRId64 " GC%s", gap->events > 0 ? " and " : "", gap->gcs,
+                      gap->gcs == 1 ? "" : "s");
+    if (gap->events <= 0 && gap->gcs <= 0)
+        buffer_add_text(text, "events");
+}
+
+void notice_gap(struct gcmon_host *host, struct watched *watched, const struct gcmon_gap *gap) {
+    struct stage *stage = &host->stage;
+    if (gap->events > 0)
+        metrics_count_trouble(stage->metrics, TROUBLE_LOST_EVENT, gap->events);
+    if (gap->cause == GCMON_GAP_MONITOR && gap->gcs > 0)
+        metrics_count_trouble(stage->metrics, TROUBLE_DROPPED_GC, gap->gcs);
+    if (++watched->gaps > GAPS_ALWAYS_SAID &&
+        stage->now_ms < watched->gap_said_ms + LATER_GAPS_EVERY_MS)
+        return;
+    watched->gaps_said++;
+    watched->gap_said_ms = stage->now_ms;
+
+    struct buffer text = subject_of(&watched->process);
+    if (gap->cause == GCMON_GAP_SESSION) {
+        buffer_add_text(&text, ": attached again after a gap; any GCs in between were lost");
+    } else {
+        buffer_add_text(&text, ": lost ");
+        add_loss(&text, gap);
+        if (gap->cause == GCMON_GAP_MONITOR)
+            buffer_add_text(&text, " because the output or a script fell behind; the totals still "
+                                   "count what was not shown");
+        else
+            buffer_add_text(&text, " because the runtime's buffer was full, so some GCs may be "
+                                   "missing; a larger buffer (--buffer-mb) helps");
+    }
+    say(host, GCMON_WARNING, &text);
+}
+
+static void notice_missing_details(struct gcmon_host *host, const struct gcmon_process *process) {
+    unsigned missing = host->stage.details & ~(1U << GCMON_DETAIL_HEAPS);
+    missing &= process->details < 0 ? ~0U : ~(unsigned)process->details;
+    if (!missing)
+        return;
+    struct buffer names = {0};
+    for (; missing; missing &= missing - 1)
+        buffer_printf(&names, "%s%s", names.size ? "," : "",
+                      name_of(&detail_names, __builtin_ctz(missing)));
+    struct buffer text = subject_of(process);
+    buffer_printf(&text,
+                  " holds no events for: %s; to record them, use gcmon-lua -p PID --detail %s "
+                  "--record FILE",
+                  buffer_text(&names), buffer_text(&names));
+    say(host, GCMON_NOTE, &text);
+    buffer_free(&names);
+}
+
+void notice_detach(struct gcmon_host *host, const struct watched *watched, enum gcmon_ending why) {
+    const struct gcmon_process *process = &watched->process;
+    if (watched->gaps > watched->gaps_said) {
+        struct buffer text = subject_of(process);
+        buffer_printf(&text, ": %" PRId64 " gaps in all, with %" PRId64 " events lost",
+                      watched->gaps, process->totals.lost_events);
+        say(host, GCMON_WARNING, &text);
+    }
+    if (why == GCMON_EXITED) {
+        struct buffer text = subject_of(process);
+        buffer_add_text(&text, " has exited");
+        say(host, GCMON_NOTE, &text);
+    }
+    if (!process->trace || (why != GCMON_ENDED && why != GCMON_TRUNCATED))
+        return;
+    if (process->totals.count > 0) {
+        notice_missing_details(host, process);
+    } else if (why == GCMON_ENDED && !host->stage.has_many) {
+        struct buffer text = subject_of(process);
+        buffer_add_text(&text, " holds no GC: none happened, or it was recorded without GC events; "
+                               "record with gcmon-lua --record, or with dotnet-trace's gc-collect "
+                               "profile");
+        say(host, GCMON_NOTE, &text);
+    }
+}

@@ -1,0 +1,170 @@
+/* A host's steps, from its start to its finish, and the event clock. */
+#include "host/host.h"
+#include "script/watchdog.h"
+#include "sinks/webhook.h"
+
+#include <limits.h>
+#include <math.h>
+#include <poll.h>
+
+enum {
+    /* A GC is reported some 100 ms after it happened. While nothing comes, the clock keeps this far
+     * behind, so that it has not yet passed that GC, and a replay of it sees the same times. */
+    LIVE_CLOCK_LAG_MS = 250,
+    BATCHES_IN_A_STEP = 64,
+};
+
+static void wind_down(struct gcmon_host *host) {
+    if (!host->is_winding_down)
+        engine_stop(host->engine);
+    host->is_winding_down = true;
+}
+
+static void wind_down_if_due(struct gcmon_host *host) {
+    bool has_script_left = host->script_count == 0;
+    for (size_t i = 0; i < host->script_count && !has_script_left; i++)
+        has_script_left = !script_is_stopped(host->scripts[i]);
+    if (host->stage.wants_exit || host->stage.console.is_closed || !has_script_left)
+        wind_down(host);
+}
+
+void host_deliver(struct gcmon_host *host, const struct event *event) {
+    for (size_t i = 0; i < host->script_count; i++) {
+        console_focus(&host->stage.console, event->process);
+        script_deliver(host->scripts[i], event);
+    }
+    wind_down_if_due(host);
+}
+
+static struct script *script_with_next_timer(const struct gcmon_host *host) {
+    struct script *first = NULL;
+    for (size_t i = 0; i < host->script_count; i++) {
+        if (!first || script_timer_ms(host->scripts[i]) < script_timer_ms(first))
+            first = host->scripts[i];
+    }
+    return first;
+}
+
+double host_next_timer_ms(const struct gcmon_host *host) {
+    const struct script *first = script_with_next_timer(host);
+    return first && !host->is_winding_down ? script_timer_ms(first) : INFINITY;
+}
+
+void host_advance(struct gcmon_host *host, double to_ms) {
+    struct stage *stage = &host->stage;
+    /* The engine times a live run itself, since this thread may be held up. */
+    bool is_over = !stage->is_live && host->duration_ms > 0 && to_ms > host->duration_ms;
+    stage->target_ms = is_over ? host->duration_ms : to_ms;
+
+    for (double due_ms = 0; (due_ms = host_next_timer_ms(host)) <= stage->target_ms;) {
+        stage->now_ms = fmax(stage->now_ms, due_ms);
+        console_focus(&stage->console, NULL);
+        script_deliver(script_with_next_timer(host), &(struct event){.kind = EVENT_TIMER});
+        wind_down_if_due(host);
+        if (engine_is_stopping(host->engine) && !stage->is_live)
+            wind_down(host);
+    }
+    if (stage->target_ms > stage->now_ms && !host->is_winding_down)
+        stage->now_ms = stage->target_ms;
+    if (is_over)
+        wind_down(host);
+}
+
+static void finish(struct gcmon_host *host) {
+    struct stage *stage = &host->stage;
+    host_deliver(host, &(struct event){.kind = EVENT_FINISH});
+    host->phase = FINISHED;
+    console_set_full_screen(&stage->console, false);
+    console_flush(&stage->console);
+    if (stage->webhook)
+        webhook_close(stage->webhook);
+    stage->webhook = NULL;
+}
+
+static void start(struct gcmon_host *host) {
+    struct stage *stage = &host->stage;
+    struct gcmon_error error;
+    bool is_ready = host_apply_settings(host, &error);
+    host->phase = RUNNING;
+    stage->has_started = true;
+    stage->is_live = host->feed.is_live = engine_is_live(host->engine);
+    stage->json.with_heaps = stage->details & 1U << GCMON_DETAIL_HEAPS;
+    record_json_free(&stage->json);
+    host->feed.start_ns = uv_hrtime();
+    host_measure_terminal(host);
+    wind_down_if_due(host);
+
+    if (!is_ready || !engine_start(host->engine, host->duration_ms, &error)) {
+        console_say(&stage->console, GCMON_PROBLEM, "%s", error.message);
+        stage->has_failed = true;
+        host->feed.has_finished = true;
+    }
+}
+
+/* Returns false once the last message has been read. */
+static bool read_queue(struct gcmon_host *host) {
+    bool had_finished = false;
+    for (int batch = 0; batch < BATCHES_IN_A_STEP; batch++) {
+        const char *messages = NULL;
+        size_t size = queue_take(host->feed.queue, &messages);
+        host->has_more = size > 0;
+        if (size == 0 && had_finished)
+            return false;
+        if (size == 0 && !(had_finished = host->feed.has_finished))
+            return true;
+
+        for (size_t at = 0; at < size; at += ((const struct message *)(messages + at))->size)
+            host_read_message(host, (const struct message *)(messages + at));
+    }
+    host->has_more = true;
+    return true;
+}
+
+bool gcmon_host_step(struct gcmon_host *host) {
+    struct stage *stage = &host->stage;
+    watchdog_adopt_thread(stage->watchdog);
+    if (host->phase < RUNNING)
+        start(host);
+
+    if (host->phase == RUNNING) {
+        /* Read before the queue is: what is older than this has then been delivered. */
+        double clock_ms = feed_clock_ms(&host->feed);
+        if (stage->is_live)
+            stage->wall_origin = unix_seconds_now() - clock_ms / 1000;
+        if (!read_queue(host))
+            finish(host);
+        else if (stage->is_live && !host->has_more)
+            host_advance(host, clock_ms - LIVE_CLOCK_LAG_MS);
+        if (host->feed.is_dropping)
+            engine_nudge(host->engine);
+    }
+    host_read_mail(host);
+    console_flush(&stage->console);
+    wind_down_if_due(host);
+    return host->phase == RUNNING;
+}
+
+int gcmon_host_fd(const struct gcmon_host *host) {
+    return queue_fd(host->feed.queue);
+}
+
+int gcmon_host_timeout_ms(const struct gcmon_host *host) {
+    if (host->has_more || host->phase != RUNNING)
+        return 0;
+    double due_ms = host->stage.is_live ? host_next_timer_ms(host) : INFINITY;
+    if (isinf(due_ms))
+        return -1;
+    double wait_ms = ceil(due_ms + LIVE_CLOCK_LAG_MS - feed_clock_ms(&host->feed));
+    return (int)fmin(fmax(wait_ms, 0), INT_MAX);
+}
+
+int gcmon_host_run(struct gcmon_host *host) {
+    struct pollfd wake_up = {.fd = gcmon_host_fd(host), .events = POLLIN};
+    while (gcmon_host_step(host))
+        poll(&wake_up, 1, gcmon_host_timeout_ms(host));
+    return gcmon_host_status(host);
+}
+
+int gcmon_host_status(const struct gcmon_host *host) {
+    return host->stage.has_failed ? 1 : host->stage.exit_status;
+}

@@ -1,0 +1,165 @@
+/* Makes a host, gives it scripts and targets, and frees it. */
+#include "host/host.h"
+#include "script/watchdog.h"
+#include "sinks/metrics.h"
+#include "sinks/webhook.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+/* Runs on the watchdog's thread. The script thread is inside a C function, and the watchdog holds
+ * it back should it return, so the stage is ours. */
+static void on_stuck(void *context, const char *script_name) {
+    struct gcmon_host *host = context;
+    struct stage *stage = &host->stage;
+    engine_pause(host->engine);
+    engine_stop(host->engine);
+
+    char text[512];
+    snprintf(text, sizeof text,
+             "%s is stuck inside a library call and cannot be stopped, so the run ends; look for a "
+             "pattern that backtracks, or a huge count",
+             script_name);
+    if (stage->webhook) {
+        struct gcmon_alert alert = {.time = stage->wall_origin + stage->now_ms / 1000,
+                                    .severity = GCMON_SEVERITY_CRITICAL,
+                                    .message = text,
+                                    .key = "script-stopped",
+                                    .script = script_name,
+                                    .for_sinks = true};
+        alert_word(&alert, 0, &stage->alert_texts);
+        webhook_send(stage->webhook, &alert);
+        webhook_close(stage->webhook);
+        stage->webhook = NULL;
+    }
+    if (stage->console.callbacks.stuck)
+        stage->console.callbacks.stuck(stage->console.callbacks.context, text);
+}
+
+static void on_dump(struct stage *stage, int64_t process_id) {
+    engine_dump(((struct gcmon_host *)stage)->engine, process_id);
+}
+
+struct gcmon_host *gcmon_host_new(const struct gcmon_host_callbacks *callbacks,
+                                  struct gcmon_error *error) {
+    struct gcmon_host *host = calloc(1, sizeof *host);
+    if (!host) {
+        error_no_memory(error);
+        return NULL;
+    }
+    struct stage *stage = &host->stage;
+    if (callbacks)
+        copy_sized(&stage->console.callbacks, sizeof stage->console.callbacks, callbacks);
+    if (stage->console.callbacks.events)
+        copy_sized(&host->events, sizeof host->events, stage->console.callbacks.events);
+    stage->dump = on_dump;
+    stage->wall_origin = unix_seconds_now();
+    uv_mutex_init(&host->mail_lock);
+
+    struct engine_listener listener = feed_listener(&host->feed);
+    stage->metrics = metrics_new();
+    if ((stage->metrics || error_no_memory(error)) && (host->feed.queue = queue_new(error)) &&
+        (host->engine = engine_new(&listener, error)) &&
+        (stage->watchdog = watchdog_new(on_stuck, host, error)))
+        return host;
+    gcmon_host_free(host);
+    return NULL;
+}
+
+struct script *host_new_checker(struct gcmon_host *host, struct gcmon_error *error) {
+    return script_new(&host->stage, &(struct script_text){0}, error);
+}
+
+bool gcmon_host_add_function(struct gcmon_host *host, const char *name,
+                             int (*function)(struct lua_State *), void *context,
+                             struct gcmon_error *error) {
+    size_t name_size = strlen(name) + 1;
+    struct added_function *added = malloc(sizeof *added + name_size);
+    if (!added)
+        return error_no_memory(error);
+    *added = (struct added_function){host->stage.functions, function, context};
+    memcpy(added->name, name, name_size);
+    host->stage.functions = added;
+    return true;
+}
+
+bool gcmon_host_add_script(struct gcmon_host *host, const struct gcmon_script *given,
+                           struct gcmon_error *error) {
+    if (host->phase > TAKING_SCRIPTS)
+        return error_set(error, GCMON_ERROR_USAGE,
+                         "cannot add a script now; add scripts before targets, since they decide "
+                         "which events are asked for");
+    if (host->script_count == MOST_SCRIPTS)
+        return error_set(error, GCMON_ERROR_USAGE,
+                         "a run may have at most %d scripts; join some with require", MOST_SCRIPTS);
+    if (!host_apply_settings(host, error))
+        return false;
+
+    struct gcmon_script wanted;
+    copy_sized(&wanted, sizeof wanted, given);
+    struct script_text text = {0};
+    if (wanted.source) {
+        buffer_add_text(&text.name, wanted.name ? wanted.name : "script");
+        buffer_add_text(&text.code, wanted.source);
+    } else if (!script_text_find(wanted.name ? wanted.name : "default",
+                                 stage_setting(&host->stage, "script_path"), &text, error)) {
+        script_text_free(&text);
+        return false;
+    }
+    /* The plain table shows nothing of the process, so it spares the target that work. */
+    host->options.sample_usage |=
+        !text.is_bundled || strcmp(buffer_text(&text.name), "default") != 0;
+
+    host_measure_terminal(host);
+    struct script *script = script_new(&host->stage, &text, error);
+    if (!script || !script_run(script, wanted.arguments, error)) {
+        script_free(script);
+        return false;
+    }
+    host->scripts[host->script_count++] = script;
+    return true;
+}
+
+bool gcmon_host_add_target(struct gcmon_host *host, const struct gcmon_target *given,
+                           struct gcmon_error *error) {
+    if (host->phase > TAKING_TARGETS)
+        return error_set(error, GCMON_ERROR_USAGE,
+                         "cannot add a target to a host that has started; add it first");
+    if (!host_apply_settings(host, error))
+        return false;
+    host->phase = TAKING_TARGETS;
+    host->options.details = host->stage.details;
+
+    struct gcmon_target target;
+    copy_sized(&target, sizeof target, given);
+    return engine_add(host->engine, &target, &host->options, error);
+}
+
+void gcmon_host_free(struct gcmon_host *host) {
+    if (!host)
+        return;
+    if (host->phase == RUNNING) {
+        host->is_winding_down = true;
+        gcmon_host_stop(host);
+        gcmon_host_run(host);
+    }
+    if (host->stage.webhook)
+        webhook_close(host->stage.webhook);
+    host_read_mail(host);
+    console_flush(&host->stage.console);
+
+    if (host->feed.queue)
+        queue_abandon(host->feed.queue);
+    engine_free(host->engine);
+    for (size_t i = 0; i < host->script_count; i++)
+        script_free(host->scripts[i]);
+    script_free(host->checker);
+    watchdog_free(host->stage.watchdog);
+    if (host->stage.metrics)
+        metrics_free(host->stage.metrics);
+    queue_free(host->feed.queue);
+    stage_free(&host->stage);
+    buffer_free(&host->mail);
+    uv_mutex_destroy(&host->mail_lock);
+    free(host);
+}
