@@ -16,6 +16,8 @@ enum gcmon_target_kind {
 struct gcmon_target {
     size_t size;
     enum gcmon_target_kind kind;
+    /* For GCMON_TARGET_LISTEN, if not 0: a runtime of another user is watched only if it descends
+     * from this process. Any other is just resumed. */
     int pid;
     const char *name;
     const char *path;
@@ -43,7 +45,8 @@ GCMON_API bool gcmon_list_processes(const char *name,
 
 /* Resumes every runtime that connects to the listening socket `port`, and watches none. It blocks
  * until the descriptor `until` can be read or hangs up, and closes neither. This is for a process
- * that outlives a monitor, since a runtime waits at start-up for as long as nobody serves its port. */
+ * that outlives a monitor, since a runtime waits at start-up for as long as nobody serves its port.
+ */
 GCMON_API bool gcmon_resume_runtimes(int port, int until, struct gcmon_error *error);
 
 #endif

@@ -1,1 +1,27 @@
-library_sources += files()
+library_sources += files(
+  'channel.c',
+  'connection.c',
+  'discovery.c',
+  'dump.c',
+  'feed.c',
+  'identity.c',
+  'list.c',
+  'port.c',
+  'protocol.c',
+  'recording.c',
+  'resume.c',
+  'session.c',
+  'subject.c',
+  'watch.c',
+  'watcher.c',
+)
+
+# What platform.h declares.
+library_sources += files(
+  'linux/cgroup.c',
+  'linux/dump_stage.c',
+  'linux/find_socket.c',
+  'linux/proc.c',
+  'linux/socket.c',
+  'linux/usage.c',
+)

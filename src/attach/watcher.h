@@ -17,9 +17,10 @@ struct watch_options {
     unsigned buffer_mb;      /* The most that a runtime may hold for us; 0 for the usual size. */
 };
 
-/* Each callback gets `events.context`. None of them blocks. */
+/* `message` gets `events.context`, and the last two get `owner`. None of them blocks. */
 struct watch_listener {
     struct gcmon_handlers events;
+    void *owner;
     /* GCMON_PROBLEM makes the run's status 1. */
     void (*message)(void *context, enum gcmon_level level, const char *text);
     /* No session is left, after watcher_pause. */
@@ -39,7 +40,9 @@ bool watcher_add(struct watcher *watcher, const struct gcmon_target *target,
                  struct gcmon_error *error);
 void watcher_start(struct watcher *watcher);
 
-/* Ends every session cleanly, within a deadline. It may be called at any time, and again. */
+/* Ends every session cleanly, within a deadline. It may be called at any time, and again. Only a
+ * start request to .NET Core 3.1 is waited for without one, since leaving would crash its process.
+ */
 void watcher_stop(struct watcher *watcher);
 
 void watcher_pause(struct watcher *watcher);

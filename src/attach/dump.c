@@ -1,0 +1,133 @@
+/* Takes memory dumps, one at a time. A dump freezes its process and holds its secrets. */
+#include "attach/dump.h"
+
+#include "base/text.h"
+
+#include <inttypes.h>
+#include <time.h>
+
+#define DUMP_EXTENSION ".dmp"
+
+enum { MOST_DUMPS_IN_FOLDER = 5, DUMP_DEADLINE_MS = 15 * 60 * 1000, FIRST_MAJOR_WITH_DUMP3 = 7 };
+
+static void say_outcome(uv_work_t *work, int status) {
+    (void)status;
+    struct dump *dump = work->data;
+    struct subject *subject = dump->subject;
+    if (dump->error.kind)
+        watch_say(subject->watch, subject->dumped ? GCMON_PROBLEM : GCMON_WARNING,
+                  "no dump of process %" PRId64 ": %s", dump->pid, dump->error.message);
+    else
+        watch_say(subject->watch, GCMON_NOTE, "wrote a dump of process %" PRId64 " to %s",
+                  dump->pid, buffer_text(&dump->path));
+    buffer_free(&dump->path);
+    dump->subject = NULL;
+    subject->held = false;
+    subject->watch->changed(subject->watch);
+}
+
+static void collect(uv_work_t *work) {
+    struct dump *dump = work->data;
+    if (!dump->error.kind)
+        platform_stage_collect(dump->stage, buffer_text(&dump->path), &dump->error);
+    platform_stage_free(dump->stage);
+}
+
+static void explain_refusal(struct dump *dump, struct reply reply) {
+    struct buffer words = {0};
+    decode_string(&reply.payload, &words);
+    error_set(&dump->error, GCMON_ERROR_ATTACH,
+              "the runtime failed with error 0x%08" PRIX32 "%s%.600s; check that it may write to "
+              "%s, and that its createdump may use ptrace",
+              reply.code, words.size ? ": " : "", buffer_text(&words),
+              platform_stage_file(dump->stage));
+    buffer_free(&words);
+}
+
+static void on_answer(void *context, struct answer *answer) {
+    struct dump *dump = context;
+    if (answer->failure)
+        error_set(&dump->error, GCMON_ERROR_ATTACH, "%s", answer->failure);
+    else if (answer->reply.refused)
+        explain_refusal(dump, answer->reply);
+    uv_queue_work(dump->work.loop, &dump->work, collect, say_outcome);
+}
+
+static void ask_runtime(uv_work_t *work, int status) {
+    struct dump *dump = work->data;
+    struct subject *subject = dump->subject;
+    if (!dump->stage) {
+        say_outcome(work, status);
+        return;
+    }
+    subject->dumped = true;
+    dump->request = (struct request){
+        .deadline_ms = DUMP_DEADLINE_MS, .unhurried = true, .context = dump, .answered = on_answer};
+    bool tells_why = subject->who.runtime.major >= FIRST_MAJOR_WITH_DUMP3;
+    encode_dump(&dump->request.message, tells_why ? COMMAND_DUMP3 : COMMAND_DUMP,
+                platform_stage_file(dump->stage));
+    channel_send(subject->channel, &dump->request);
+}
+
+static int count_dumps(const char *folder) {
+    uv_fs_t scan;
+    uv_dirent_t entry;
+    int count = 0;
+    uv_fs_scandir(NULL, &scan, folder, 0, NULL);
+    while (uv_fs_scandir_next(&scan, &entry) == 0) {
+        const char *extension = strrchr(entry.name, '.');
+        count += extension && strcmp(extension, DUMP_EXTENSION) == 0;
+    }
+    uv_fs_req_cleanup(&scan);
+    return count;
+}
+
+static void prepare(uv_work_t *work) {
+    struct dump *dump = work->data;
+    if (count_dumps(dump->folder) >= MOST_DUMPS_IN_FOLDER)
+        error_set(&dump->error, GCMON_ERROR_SYSTEM,
+                  "%s already holds %d dumps, which is the most; move or remove some", dump->folder,
+                  MOST_DUMPS_IN_FOLDER);
+    else
+        dump->stage = platform_stage_new(dump->key, dump->folder, &dump->error);
+}
+
+static void name_file(struct dump *dump, const char *process_name) {
+    char moment[sizeof "-20270102T112233Z"];
+    struct tm parts;
+    strftime(moment, sizeof moment, "-%Y%m%dT%H%M%SZ", gmtime_r(&(time_t){time(NULL)}, &parts));
+    buffer_printf(&dump->path, "%s/", dump->folder);
+    text_add_file_name(&dump->path, "{name}-{pid}", process_name, dump->pid);
+    buffer_printf(&dump->path, "%s" DUMP_EXTENSION, moment);
+}
+
+static const char *find_refusal(const struct dump *dump, const struct subject *subject) {
+    if (!subject->watch->options.dump_dir)
+        return "dumps are off; give --dump-dir DIR to allow them";
+    if (subject->dumped || subject->held)
+        return "each process gets only one, and it has had its own";
+    return dump->subject ? "another dump is in progress, and only one is taken at a time" : NULL;
+}
+
+void dump_start(struct dump *dump, struct subject *subject) {
+    struct watch *watch = subject->watch;
+    const struct gcmon_process *process = feed_process(subject->feed);
+    const char *refusal = find_refusal(dump, subject);
+    if (refusal) {
+        if (refusal != subject->dump_refusal)
+            watch_say(watch, GCMON_NOTE, "no dump of process %" PRId64 ": %s", process->pid,
+                      refusal);
+        subject->dump_refusal = refusal;
+        return;
+    }
+    *dump = (struct dump){
+        .subject = subject,
+        .work.data = dump,
+        .pid = process->pid,
+        .key = subject->channel->process,
+        .folder = watch->options.dump_dir,
+    };
+    subject->held = true;
+    name_file(dump, process->name);
+    uv_queue_work(watch->io.loop, &dump->work, prepare, ask_runtime);
+}

@@ -1,0 +1,223 @@
+/* Gets a dump out of a process. The runtime writes the file itself, as its own user and in its own
+ * file system, so it gets a private folder there, and the file is then moved or copied. */
+#include "attach/linux/proc.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <linux/magic.h>
+#include <stdlib.h>
+#include <sys/sendfile.h>
+#include <sys/stat.h>
+#include <sys/vfs.h>
+#include <unistd.h>
+
+#define STAGED_FILE "dump"
+
+enum { SPARE_BYTES = 256 << 20, COPY_STEP_BYTES = 1 << 30, OWNER_ONLY = S_IRUSR | S_IWUSR };
+
+struct dump_stage {
+    int pid; /* 0 if the process is hidden from us: it must then share our paths. */
+    uid_t user_id;
+    int64_t needed_bytes;
+    int parent, folder;
+    char made[PROC_PATH_SIZE]; /* Our path to the private folder. */
+    struct buffer file;
+};
+
+static bool is_in_memory(const struct statfs *system) {
+    return system->f_type == TMPFS_MAGIC || (uint32_t)system->f_type == RAMFS_MAGIC;
+}
+
+static int64_t free_bytes(const struct statfs *system) {
+    return (int64_t)system->f_bavail * system->f_bsize;
+}
+
+static bool check_folder(const char *folder, int64_t needed_bytes, struct gcmon_error *error) {
+    struct statfs system;
+    char inside[PATH_MAX];
+    snprintf(inside, sizeof inside, "%s/.", folder);
+    if ((mkdir(folder, S_IRWXU) != 0 && errno != EEXIST) || statfs(inside, &system) != 0 ||
+        faccessat(AT_FDCWD, inside, W_OK, AT_EACCESS) != 0)
+        return error_set(error, GCMON_ERROR_USAGE,
+                         "dumps cannot go to %s: %s; choose a folder that you can write to", folder,
+                         strerror(errno));
+    if (is_in_memory(&system))
+        return error_set(error, GCMON_ERROR_USAGE,
+                         "dumps cannot go to %s: it is a tmpfs, where a dump would count against "
+                         "its process's memory; choose a folder on a disk",
+                         folder);
+    if (free_bytes(&system) < needed_bytes)
+        return error_set(error, GCMON_ERROR_SYSTEM,
+                         "%s has %" PRId64 " MB free, and a dump may need %" PRId64
+                         " MB; make room there",
+                         folder, free_bytes(&system) / 1000000, needed_bytes / 1000000);
+    return true;
+}
+
+bool platform_check_dump_folder(const char *folder, struct gcmon_error *error) {
+    return check_folder(folder, 0, error);
+}
+
+static int open_inside(const struct dump_stage *stage, const char *path) {
+    int flags = O_PATH | O_DIRECTORY | O_CLOEXEC;
+    return stage->pid ? proc_open_inside(stage->pid, path, flags) : open(path, flags);
+}
+
+/* Whether the process's user may pass through each folder of a path. Groups are not considered. */
+static bool can_enter(const struct dump_stage *stage, const char *path) {
+    bool allowed = true;
+    for (const char *end = path; allowed && *end && stage->user_id != 0;) {
+        char part[PATH_MAX];
+        end = strchrnul(end + 1, '/');
+        snprintf(part, sizeof part, "%.*s", (int)(end - path), path);
+        struct stat folder;
+        int handle = open_inside(stage, part);
+        allowed = handle >= 0 && fstat(handle, &folder) == 0 &&
+                  (folder.st_uid == stage->user_id || (folder.st_mode & S_IXOTH));
+        if (handle >= 0)
+            close(handle);
+    }
+    return allowed;
+}
+
+static void remove_folder(struct dump_stage *stage) {
+    if (stage->folder >= 0) {
+        unlinkat(stage->folder, STAGED_FILE, 0);
+        close(stage->folder);
+    }
+    if (*stage->made)
+        rmdir(stage->made);
+    if (stage->parent >= 0)
+        close(stage->parent);
+    stage->parent = stage->folder = -1;
+    *stage->made = '\0';
+}
+
+/* The process may control the parent, so the new folder is used only through its descriptor. */
+static bool make_folder(struct dump_stage *stage) {
+    snprintf(stage->made, sizeof stage->made, "/proc/self/fd/%d/.gcmon-XXXXXX", stage->parent);
+    if (!mkdtemp(stage->made))
+        return false;
+    struct stat folder;
+    stage->folder = open(stage->made, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    return stage->folder >= 0 && fstat(stage->folder, &folder) == 0 &&
+           (folder.st_uid == stage->user_id || fchown(stage->folder, stage->user_id, -1) == 0);
+}
+
+static bool try_place(struct dump_stage *stage, const char *path) {
+    /* The runtime takes % for a pattern, and some versions put the path between quotes. */
+    if (path[0] != '/' || strpbrk(path, "%\""))
+        return false;
+    struct statfs system;
+    stage->parent = open_inside(stage, path);
+    if (stage->parent >= 0 && fstatfs(stage->parent, &system) == 0 && !is_in_memory(&system) &&
+        free_bytes(&system) >= stage->needed_bytes && can_enter(stage, path) &&
+        make_folder(stage)) {
+        buffer_printf(&stage->file, "%s%s/" STAGED_FILE, path, strrchr(stage->made, '/'));
+        return *buffer_text(&stage->file) != '\0';
+    }
+    remove_folder(stage);
+    return false;
+}
+
+/* A dump holds the writable memory, touched or not, and parts of the mapped files. */
+static void size_up(struct dump_stage *stage) {
+    struct buffer file = {0};
+    const char *status = proc_read(&file, "/proc/%d/status", stage->pid);
+    if (status) {
+        stage->user_id = (uid_t)proc_user_id(status);
+        stage->needed_bytes += proc_bytes(status, "VmData:") + proc_bytes(status, "RssFile:") +
+                               proc_bytes(status, "RssShmem:");
+    }
+    buffer_free(&file);
+}
+
+static bool find_place(struct dump_stage *stage, const char *folder, struct gcmon_error *error) {
+    struct buffer environment = {0};
+    if (!proc_read(&environment, "/proc/%d/environ", stage->pid))
+        stage->pid = 0;
+    char absolute[PATH_MAX];
+    bool found = realpath(folder, absolute) && try_place(stage, absolute);
+    const char *others[] = {proc_temporary_folder(&environment), "/var/tmp", "/tmp"};
+    for (size_t i = 0; i < COUNT_OF(others) && stage->pid && !found; i++)
+        found = try_place(stage, others[i]);
+    buffer_free(&environment);
+    return found ||
+           error_set(error, GCMON_ERROR_SYSTEM,
+                     "it has nowhere to write one: not in %s, nor in a temporary folder that is on "
+                     "a disk with %" PRId64 " MB free; give it that folder, under the same path",
+                     folder, stage->needed_bytes / 1000000);
+}
+
+struct dump_stage *platform_stage_new(struct process_key key, const char *folder,
+                                      struct gcmon_error *error) {
+    struct dump_stage *stage = malloc(sizeof *stage);
+    if (!stage) {
+        error_no_memory(error);
+        return NULL;
+    }
+    *stage = (struct dump_stage){key.pid, geteuid(), SPARE_BYTES, .parent = -1, .folder = -1};
+    size_up(stage);
+    if (check_folder(folder, stage->needed_bytes, error) && find_place(stage, folder, error))
+        return stage;
+    platform_stage_free(stage);
+    return NULL;
+}
+
+const char *platform_stage_file(const struct dump_stage *stage) {
+    return stage->file.bytes;
+}
+
+/* Sets errno if it fails. */
+static bool copy_file(int source, const char *path) {
+    int copy = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, OWNER_ONLY);
+    if (copy < 0)
+        return false;
+    ssize_t count;
+    do
+        count = sendfile(copy, source, NULL, COPY_STEP_BYTES);
+    while (count > 0);
+    bool copied = close(copy) == 0 && count == 0;
+    int problem = errno;
+    if (!copied)
+        unlink(path);
+    errno = problem;
+    return copied;
+}
+
+/* Links the very file that was checked, whatever has taken its name since. */
+static bool link_file(int source, const char *path) {
+    char open_path[PROC_PATH_SIZE];
+    snprintf(open_path, sizeof open_path, "/proc/self/fd/%d", source);
+    return fchown(source, geteuid(), getegid()) == 0 && fchmod(source, OWNER_ONLY) == 0 &&
+           linkat(AT_FDCWD, open_path, AT_FDCWD, path, AT_SYMLINK_FOLLOW) == 0;
+}
+
+bool platform_stage_collect(struct dump_stage *stage, const char *path, struct gcmon_error *error) {
+    struct stat file;
+    int source = openat(stage->folder, STAGED_FILE, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+    bool collected = false;
+    if (source < 0 || fstat(source, &file) != 0 || !S_ISREG(file.st_mode) || file.st_nlink != 1 ||
+        file.st_size == 0)
+        error_set(error, GCMON_ERROR_ATTACH,
+                  "the runtime left no dump; check that createdump is beside its libraries, and "
+                  "see its standard output");
+    else if (link_file(source, path) || copy_file(source, path))
+        collected = true;
+    else
+        error_set(error, GCMON_ERROR_SYSTEM, "cannot write %s: %s; check that folder's disk", path,
+                  strerror(errno));
+    if (source >= 0)
+        close(source);
+    return collected;
+}
+
+void platform_stage_free(struct dump_stage *stage) {
+    if (!stage)
+        return;
+    remove_folder(stage);
+    buffer_free(&stage->file);
+    free(stage);
+}

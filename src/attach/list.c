@@ -1,0 +1,115 @@
+/* Lists the .NET processes of this machine. All are asked who they are at once. */
+#include "attach/identity.h"
+#include "gcmon/target.h"
+
+#include <stdlib.h>
+
+enum { ANSWER_DEADLINE_MS = 1500, MOST_AT_ONCE = 128 };
+
+struct entry {
+    struct process_key key;
+    struct who who;
+    struct channel *channel;
+    struct inquiry inquiry;
+    struct gcmon_error obstacle;
+};
+
+struct listing {
+    const char *name;
+    void (*found)(void *context, const struct gcmon_candidate *);
+    void *context;
+    uv_loop_t loop;
+    struct io io;
+    struct entry entries[MOST_AT_ONCE];
+    size_t count;
+};
+
+static void report(struct listing *listing, struct entry *entry) {
+    struct who *who = &entry->who;
+    struct process_state state;
+    if (!platform_process_lives(entry->key, &state) ||
+        (listing->name && !who_matches(who, listing->name)))
+        return;
+    struct buffer user = {0};
+    platform_add_user(&user, entry->key.pid);
+    if (who->runtime.version.size == 0)
+        platform_add_runtime_version(&who->runtime.version, entry->key.pid);
+    struct gcmon_candidate candidate = {
+        .pid = entry->key.pid,
+        .name = text_or_null(&who->name),
+        .runtime_version = text_or_null(&who->runtime.version),
+        .user = text_or_null(&user),
+        .command_line = text_or_null(&who->command_line),
+        .obstacle = entry->obstacle.kind ? entry->obstacle.message : NULL,
+    };
+    listing->found(listing->context, &candidate);
+    buffer_free(&user);
+}
+
+static void report_all(struct listing *listing) {
+    uv_run(&listing->loop, UV_RUN_DEFAULT);
+    for (size_t i = 0; i < listing->count; i++) {
+        struct entry *entry = &listing->entries[i];
+        report(listing, entry);
+        who_free(&entry->who);
+        if (entry->channel)
+            channel_free(entry->channel);
+    }
+    listing->count = 0;
+    uv_run(&listing->loop, UV_RUN_DEFAULT);
+}
+
+/* One that is merely slow may still be watched, since attaching waits longer. */
+static void on_answer(void *context, const struct answer *answer) {
+    struct entry *entry = context;
+    if (answer->failure && (!answer->timed_out || channel_is_stopped(entry->channel)))
+        error_set(&entry->obstacle, GCMON_ERROR_ATTACH, "%s", answer->failure);
+}
+
+static void visit(void *context, int pid, uint64_t stamp) {
+    (void)stamp;
+    struct listing *listing = context;
+    struct process_state state;
+    if (!platform_process_state(pid, &state))
+        return;
+    struct entry *entry = &listing->entries[listing->count];
+    *entry = (struct entry){.key = state.key};
+    struct buffer path = {0};
+    enum finding finding = platform_find_socket(state.key, false, &path, &entry->obstacle);
+    if (finding == FOUND_SOCKET && (entry->channel = channel_new(&listing->io, state.key))) {
+        buffer_add_text(&entry->channel->path, buffer_text(&path));
+        entry->inquiry = (struct inquiry){
+            .who = &entry->who,
+            .deadline_ms = ANSWER_DEADLINE_MS,
+            .context = entry,
+            .done = on_answer,
+        };
+        inquire(&entry->inquiry, entry->channel);
+    }
+    buffer_free(&path);
+    if (finding == FOUND_NO_PROCESS || finding == FOUND_NO_RUNTIME)
+        return;
+    who_read(&entry->who, pid);
+    if (++listing->count == MOST_AT_ONCE)
+        report_all(listing);
+}
+
+bool gcmon_list_processes(const char *name,
+                          void (*found)(void *context, const struct gcmon_candidate *),
+                          void *context, struct gcmon_error *error) {
+    struct listing *listing = calloc(1, sizeof *listing);
+    if (!listing)
+        return error_no_memory(error);
+    listing->name = name;
+    listing->found = found;
+    listing->context = context;
+    listing->io.loop = &listing->loop;
+    bool listed = open_loop(&listing->loop, error);
+    if (listed) {
+        listed = platform_each_process(visit, listing, error);
+        report_all(listing);
+        uv_loop_close(&listing->loop);
+    }
+    free(listing);
+    return listed;
+}

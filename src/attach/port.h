@@ -1,0 +1,22 @@
+/* A diagnostic port: takes the connections that runtimes make, and reads who made each. */
+#ifndef ATTACH_PORT_H
+#define ATTACH_PORT_H
+
+#include "attach/protocol.h"
+#include "attach/watch.h"
+
+/* The callee takes the connection. `pid` is as the runtime itself sees it. */
+typedef void greeted_function(void *context, struct connection *connection,
+                              const struct cookie *cookie, int64_t pid);
+
+struct port;
+struct port *port_open(struct watch *watch, const struct gcmon_target *target, void *context,
+                       greeted_function *greeted, struct gcmon_error *error);
+void port_start(struct port *port);
+
+/* Takes any connection that waits. Whether all have said who they are. */
+bool port_is_idle(struct port *port);
+
+void port_close(struct port *port);
+
+#endif

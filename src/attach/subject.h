@@ -1,0 +1,69 @@
+/* One process, from finding it to letting it go: when to attach, when to try again, when to resume
+ * it, and when to give up. */
+#ifndef ATTACH_SUBJECT_H
+#define ATTACH_SUBJECT_H
+
+#include "attach/feed.h"
+
+enum origin {
+    ORIGIN_NAMED,    /* The user pointed at it, so a failure is the run's. */
+    ORIGIN_FOUND,    /* One of all processes. */
+    ORIGIN_FOLLOWED, /* The same, and worth waiting for. */
+    ORIGIN_PORT      /* It connected to us, and may be waiting to be resumed. */
+};
+
+enum phase {
+    PHASE_WAITING, /* For the next attempt, or for the end of a pause. */
+    PHASE_ASKING,  /* Who it is. The answer also shows that it is safe to ask for more. */
+    PHASE_FEEDING,
+    PHASE_OVER
+};
+
+struct subject {
+    uv_timer_t timer;
+    struct subject *next; /* The watcher's list. */
+    struct watch *watch;
+    enum origin origin;
+    const char *wanted_name; /* NULL for any. */
+    struct channel *channel;
+    const struct port *port; /* That it connects to, for ORIGIN_PORT. */
+    struct cookie cookie;
+    bool has_cookie;
+    struct who who;
+
+    enum phase phase;
+    struct inquiry inquiry;
+    struct feed *feed;
+    bool has_started, runtime_closed, is_gone;
+    unsigned setbacks; /* In a row. */
+    bool has_warned;
+    uint64_t since_ms, retry_ms;
+
+    struct request resume;
+    enum { RESUME_DONE, RESUME_OWED, RESUME_SENT, RESUME_FAILED } resuming;
+
+    bool dumped;              /* It has had its dump. */
+    const char *dump_refusal; /* The last one said. */
+    bool held;                /* A dump uses its channel. */
+};
+
+/* Returns NULL if memory runs out. It does nothing until subject_wake. For a process that is hidden
+ * from us, fill in the channel's path. */
+struct subject *subject_new(struct watch *watch, enum origin origin, struct process_key key,
+                            const char *wanted_name);
+
+/* Has it look, soon, at what is to be done. Call it after any change to it or to its watch. */
+void subject_wake(struct subject *subject);
+
+/* Whether nothing of ours is left in the process, and it does not wait for us. */
+bool subject_is_idle(const struct subject *subject);
+/* Whether it can be forgotten. A runtime keeps a connection to a port for as long as it lives. */
+bool subject_is_spent(const struct subject *subject);
+
+/* Only while it is idle. */
+void subject_free(struct subject *subject);
+
+/* Fails if the process is no use now, and will not be in a moment. */
+bool subject_check(int pid, struct process_key *key, struct gcmon_error *error);
+
+#endif
