@@ -4,7 +4,7 @@ local paths = require("support.paths")
 local process = require("support.process")
 local uv = require("luv")
 
-local dotnet = { versions = { "3.1", "5", "6", "7", "8", "9", "10" } }
+local dotnet = { versions = { "3.1", "5", "6", "7", "8", "9", "10", "11" } }
 
 local function dotnet_root(host)
   return assert(uv.fs_realpath(host)):match("^(.*)/")

@@ -86,7 +86,7 @@ return {
   -- .NET: see workload.lua and dotnet.lua.
   workload = workload.start, -- t.workload{ runtime = "3.1", server = true, scenario = "loh" }
   workload_command = workload.command, -- the same as a command, for `gcmon-lua -- COMMAND`
-  runtimes = dotnet.versions, -- { "3.1", "5", ... "10" }, installed or not
+  runtimes = dotnet.versions, -- { "3.1", "5", ... "11" }, installed or not
   reference = dotnet.reference, -- t.run(t.reference("json", file)): TraceEvent's reading
 
   -- Files and data.
