@@ -153,7 +153,7 @@ static enum option_id id_of(int code) {
     if (code >= LONG_FIRST)
         return (enum option_id)(code - LONG_FIRST);
     enum option_id id = 0;
-    while (id < OPTION_COUNT && (code == 0 || option_rows[id].letter != code))
+    while (id < OPTION_COUNT && !(option_rows[id].letter && *option_rows[id].letter == code))
         id++;
     return id;
 }
@@ -184,7 +184,7 @@ static bool take_words(struct options *options, int argc, char **argv, struct gc
         int colons = argument_is_optional(row) ? optional_argument : row->argument != NULL;
         names[id] = (struct option){row->name, colons, NULL, LONG_FIRST + id};
         if (row->letter)
-            letters_end += sprintf(letters_end, "%c%.*s", row->letter, colons, "::");
+            letters_end += sprintf(letters_end, "%s%.*s", row->letter, colons, "::");
     }
 
     while (optind < argc) {

@@ -50,7 +50,7 @@ enum option_id {
 
 struct option_row {
     const char *heading; /* Starts a section of --help. */
-    char letter;
+    const char *letter;  /* Of the short form, or NULL. */
     const char *name;
     const char *argument; /* NULL for a switch; in brackets if it may be left out. */
     const char *help;
