@@ -112,6 +112,17 @@ function live.targets()
   report.compare("pause added, 100 frames deep", report.time, ours, theirs, { ratio = 4 })
 end
 
+function live.snapshot()
+  local app = t.workload()
+  local poller = t.start { t.build .. "/tests/bench/embed/poll-snapshot", app.pid, 1 }
+  poller:wait_for("attached\n")
+  app:command("run gusts " .. settings.size(20000))
+  app:exit()
+  local nanoseconds = t.json(poller:wait_for("{.*}")).snapshot_ns
+  local remark = report.target("under 100 ns", nanoseconds < 100)
+  report.row("one snapshot while GCs arrive", ("%.1f ns"):format(nanoseconds), "", "", remark)
+end
+
 function live.service()
   local app, seconds = service.start(), settings.size(30)
   local function under_load(start)

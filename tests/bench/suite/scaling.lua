@@ -72,6 +72,9 @@ function scaling.formats()
   row("C reader", pair, function(input)
     return { replay.READER, input.path }
   end)
+  row("C host", pair, function(input)
+    return { t.build .. "/examples/embed/host", input.path }
+  end)
 end
 
 function scaling.recipes()
