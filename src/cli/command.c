@@ -9,6 +9,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -26,6 +27,12 @@ static const char *temporary_folder(void) {
     return suits ? folder : "/tmp";
 }
 
+/* Under root, COMMAND may become another user, whose runtime would wait for ever at a closed port.
+ * The host watches nobody else who connects there. */
+static bool admit_other_users(const struct command *command, const char *folder) {
+    return geteuid() != 0 || (chmod(command->address.sun_path, 0666) == 0 && chmod(folder, 0711) == 0);
+}
+
 static bool open_port(struct command *command, const char *folder) {
     struct sockaddr_un *address = &command->address;
     address->sun_family = AF_UNIX;
@@ -33,7 +40,7 @@ static bool open_port(struct command *command, const char *folder) {
     command->port = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
     return command->port >= 0 &&
            bind(command->port, (struct sockaddr *)address, sizeof *address) == 0 &&
-           listen(command->port, SOMAXCONN) == 0;
+           listen(command->port, SOMAXCONN) == 0 && admit_other_users(command, folder);
 }
 
 static bool fork_guardian(struct command *command, char *const *words, const char *folder) {

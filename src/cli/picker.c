@@ -92,7 +92,7 @@ static void fill_menu(struct picker *picker) {
     bool offers_all = picker->item_count == 0;
     char *rest = picker->named_columns.bytes;
     for (char *help; (help = strsep(&rest, "\n")) && (name = strsep(&help, "\t")) && help;) {
-        if (offers_all)
+        if (offers_all && strcmp(name, "index") != 0) /* Every table starts with that. */
             offer(picker, name);
         for (size_t i = 0; i < picker->item_count; i++)
             if (strcasecmp(picker->items[i].name, name) == 0)
