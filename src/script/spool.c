@@ -1,0 +1,103 @@
+/* gcmon.spool(): text that a script sets aside on disk until it can be written in its place. The
+ * file has no name, so nobody else can read it, and it goes with the process. */
+#include "script/state.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+#include <uv.h>
+
+enum { PIECE_BYTES = 64 * 1024 };
+
+static const char SPOOL[] = "spool";
+
+struct spool {
+    FILE *stream; /* NULL once it has been read to its end, or has failed. */
+    bool is_reading;
+};
+
+static int close_spool(lua_State *L) {
+    struct spool *spool = luaL_checkudata(L, 1, SPOOL);
+    if (spool->stream)
+        fclose(spool->stream);
+    spool->stream = NULL;
+    return 0;
+}
+
+/* A spool that lost text is closed, so that nothing incomplete can be read from it. */
+static int fail(lua_State *L) {
+    const char *reason = strerror(errno);
+    close_spool(L);
+    return luaL_error(L, "cannot use a temporary file: %s; set TMPDIR to a folder with room",
+                      reason);
+}
+
+static struct spool *open_spool(lua_State *L) {
+    struct spool *spool = luaL_checkudata(L, 1, SPOOL);
+    if (!spool->stream)
+        luaL_error(L, "this spool has failed, or has been read to its end");
+    return spool;
+}
+
+static int spool_write(lua_State *L) {
+    struct spool *spool = open_spool(L);
+    if (spool->is_reading)
+        return luaL_error(L, "a spool cannot be written once it is being read");
+    for (int i = 2; i <= lua_gettop(L); i++) {
+        size_t size = 0;
+        const char *bytes = luaL_checklstring(L, i, &size);
+        if (fwrite(bytes, 1, size, spool->stream) != size)
+            return fail(L);
+    }
+    lua_settop(L, 1);
+    return 1;
+}
+
+static int spool_read(lua_State *L) {
+    struct spool *spool = open_spool(L);
+    if (!spool->is_reading && fseek(spool->stream, 0, SEEK_SET) != 0)
+        return fail(L);
+    spool->is_reading = true;
+
+    luaL_Buffer piece;
+    size_t size = fread(luaL_buffinitsize(L, &piece, PIECE_BYTES), 1, PIECE_BYTES, spool->stream);
+    if (ferror(spool->stream))
+        return fail(L);
+    luaL_pushresultsize(&piece, size);
+    return size > 0 ? 1 : close_spool(L);
+}
+
+static FILE *open_nameless_file(void) {
+    char folder[PATH_MAX] = "", path[PATH_MAX + 32];
+    uv_os_tmpdir(folder, &(size_t){sizeof folder});
+    snprintf(path, sizeof path, "%s/gcmon-lua-XXXXXX", folder);
+    int fd = mkostemp(path, O_CLOEXEC);
+    if (fd < 0)
+        return NULL;
+    unlink(path);
+    FILE *stream = fdopen(fd, "w+");
+    if (!stream)
+        close(fd);
+    return stream;
+}
+
+int native_spool(lua_State *L) {
+    static const luaL_Reg methods[] = {{"write", spool_write}, {"read", spool_read}, {NULL, NULL}};
+    lua_settop(L, 0);
+    struct spool *spool = lua_newuserdatauv(L, sizeof *spool, 0);
+    *spool = (struct spool){0};
+    if (luaL_newmetatable(L, SPOOL)) {
+        luaL_newlib(L, methods);
+        lua_setfield(L, -2, "__index");
+        lua_pushcfunction(L, close_spool);
+        lua_setfield(L, -2, "__gc");
+        lua_pushstring(L, SPOOL);
+        lua_setfield(L, -2, "__metatable");
+    }
+    lua_setmetatable(L, 1);
+    spool->stream = open_nameless_file();
+    return spool->stream ? 1 : fail(L);
+}
