@@ -1,1 +1,17 @@
-library_sources += files('record.c', 'shape.c', 'totals.c')
+library_sources += files(
+  'command_line.c',
+  'decode.c',
+  'details.c',
+  'early.c',
+  'events.c',
+  'figures.c',
+  'heap_work.c',
+  'methods.c',
+  'reader.c',
+  'record.c',
+  'shape.c',
+  'tally.c',
+  'timeline.c',
+  'totals.c',
+  'watched.c',
+)

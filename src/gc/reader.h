@@ -10,6 +10,8 @@ struct reader_options {
     bool live;         /* Then process.details is `details`, not what the stream is seen to hold. */
     const char *trace; /* For process.trace; copied. */
     int64_t *last_id;  /* Shared by the readers of one thread, so that process ids are unique. */
+    bool holds_every_event; /* Takes none before its turn, which costs memory and changes no record.
+                             */
 };
 
 struct gcmon_reader *reader_new(const struct gcmon_handlers *handlers,

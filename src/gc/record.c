@@ -82,3 +82,13 @@ void record_copy(const struct shape *shape, const void *record, void *copy) {
     struct room room = {.bytes = copy};
     move_pointed_in(&room, shape, move_in(&room, &record, shape->size));
 }
+
+void list_set(void *list, const void *items, size_t count, size_t item_size) {
+    static const int64_t nothing = 0;
+    struct list value = {count ? items : &nothing, (uint32_t)count, (uint32_t)item_size};
+    memcpy(list, &value, sizeof value);
+}
+
+void list_forget(void *list) {
+    memset(list, 0, sizeof(struct list));
+}

@@ -93,8 +93,9 @@ const char *gcmon_reason_name(int64_t reason) {
 /* A list of fields does not know its struct, so each use of SHAPE is preceded by RECORD. */
 #define AS_FIELD(kind, name, of, help) \
     {#name, help, FIELD_##kind, offsetof(RECORD, name), OF_##kind(of)},
-#define PLUS_POINTER(kind, name, of, help) +(FIELD_##kind >= FIELD_TEXT) /* NOLINT(*-parentheses) \
-                                                                          */
+#define PLUS_POINTER(kind, name, of, help)                 \
+    +(FIELD_##kind >= FIELD_TEXT) /* NOLINT(*-parentheses) \
+                                   */
 #define FIELDS_OF(LIST) ((const struct field[]){LIST(AS_FIELD)})
 #define SHAPE(name, LIST) \
     { name, sizeof(RECORD), FIELDS_OF(LIST), COUNT_OF(FIELDS_OF(LIST)), 0 LIST(PLUS_POINTER) }

@@ -57,6 +57,10 @@ extern const struct names detail_names, ending_names, gap_cause_names;
 const struct field *shape_find(const struct shape *shape, const char *name);
 const char *name_of(const struct names *names, int64_t value);
 
+/* Fills in any list field, or makes it unknown. A list of no items is known. */
+void list_set(void *list, const void *items, size_t count, size_t item_size);
+void list_forget(void *list);
+
 /* Makes every field unknown. */
 void record_clear(const struct shape *shape, void *record);
 

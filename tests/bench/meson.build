@@ -1,0 +1,1 @@
+executable('read-trace', 'read_trace.c', dependencies: internals)

@@ -1,0 +1,155 @@
+/* The payloads that describe a GC's heaps. A newer runtime appends fields, so bytes may be left
+ * over, and it is the size that tells which fields are there. */
+#include "gc/collection.h"
+
+bool decode_history(struct cursor in, struct history *history) {
+    history->gen0_target_bytes = size_or_unknown(read_u64(&in));
+    history->heap_count = read_u32(&in);
+    history->gen = read_u32(&in);
+    history->gen0_reductions = read_u32(&in);
+    read_u32(&in); /* The reason, as in GCStart. */
+    history->mechanisms = read_u32(&in);
+    read_u16(&in); /* The runtime's instance. */
+    history->latency_mode = read_u32(&in);
+    history->memory_load_percent = read_u32(&in);
+    if (in.failed || history->heap_count == 0)
+        return false;
+
+    read_u32(&in); /* Condemned generations, which each heap tells better. */
+    history->conditions = read_u32(&in);
+    uint32_t count = read_u32(&in);
+    history->has_phases = !in.failed;
+    for (uint32_t i = 0; i < count && i < COUNT_OF(history->phase_us); i++)
+        history->phase_us[i] = read_u32(&in);
+    history->phase_count = in.failed ? 0 : count;
+    return true;
+}
+
+/* The runtime sets the top bit and one other, whose position is the value. */
+static int64_t value_of_bit(uint32_t bits) {
+    return bits & INT32_MAX ? __builtin_ctz(bits) : GCMON_UNKNOWN;
+}
+
+enum { FIGURES_IN_A_ROW = 10 };
+
+static void decode_generation(struct cursor *in, uint32_t pointer_size,
+                              struct gcmon_heap_generation *generation) {
+    int64_t row[FIGURES_IN_A_ROW];
+    const uint8_t *bytes = read_bytes(in, FIGURES_IN_A_ROW * pointer_size);
+    if (bytes && pointer_size == 8) {
+        memcpy(row, bytes, sizeof row);
+    } else {
+        struct cursor narrow = cursor_over(in->at, 0);
+        narrow.at = bytes ? bytes : narrow.at;
+        for (size_t i = 0; i < FIGURES_IN_A_ROW; i++)
+            row[i] = bytes ? (int64_t)read_u32(&narrow) : GCMON_UNKNOWN;
+        row[9] = (int32_t)row[9]; /* A budget that is overdrawn is negative. */
+    }
+    uint64_t all = 0;
+    for (size_t i = 0; i < FIGURES_IN_A_ROW; i++)
+        all |= (uint64_t)row[i];
+    if (size_or_unknown(all) == GCMON_UNKNOWN)
+        for (size_t i = 0; i < FIGURES_IN_A_ROW; i++)
+            row[i] = size_or_unknown((uint64_t)row[i]);
+
+    *generation = (struct gcmon_heap_generation){
+        .before_bytes = row[0],
+        .free_list_before_bytes = row[1],
+        .free_objects_before_bytes = row[2],
+        .after_bytes = row[3],
+        .free_list_after_bytes = row[4],
+        .free_objects_after_bytes = row[5],
+        .in_bytes = row[6],
+        .pinned_out_bytes = row[7],
+        .out_bytes = sum_if_known(row[7], row[8]),
+        .budget_bytes = row[9],
+    };
+}
+
+bool decode_heap_history(struct cursor in, uint32_t pointer_size, struct collection *collection) {
+    read_bytes(&in, 2 + 6 * pointer_size + 4); /* The instance, and how gen2 took in survivors. */
+    uint32_t gens = read_u32(&in), conditions = read_u32(&in);
+    uint32_t compact = read_u32(&in), expand = read_u32(&in), index = read_u32(&in);
+    int64_t extra_committed_bytes = size_or_unknown(read_pointer(&in, pointer_size));
+    uint64_t rows = read_u32(&in);
+    struct cursor figures =
+        read_part(&in, (rows < GENERATIONS ? rows : GENERATIONS) * FIGURES_IN_A_ROW * pointer_size);
+    struct gcmon_heap *heap = (void *)buffer_room(&collection->heaps, sizeof *heap);
+    if (in.failed || rows < GENERATIONS - 1 || !heap)
+        return false;
+
+    collection->heaps.size += sizeof *heap;
+    collection->extra_committed_bytes =
+        sum_if_known(collection->extra_committed_bytes, extra_committed_bytes);
+    heap->index = index;
+    heap->condemned = (struct gcmon_condemned){.initial_gen = gens & 3,
+                                               .final_gen = gens >> 2 & 3,
+                                               .budget_gen = gens >> 4 & 3,
+                                               .time_gen = gens >> 6 & 3,
+                                               .reasons = conditions};
+    heap->compact_reason = value_of_bit(compact);
+    heap->expand_mechanism = value_of_bit(expand);
+    struct gcmon_heap_generation *generations[] = {&heap->gen0, &heap->gen1, &heap->gen2,
+                                                   &heap->loh, &heap->poh};
+    for (size_t i = 0; i < GENERATIONS; i++)
+        decode_generation(&figures, pointer_size, generations[i]);
+    return true;
+}
+
+static inline void decode_sizes(struct cursor *in, struct gcmon_generation *generation) {
+    uint64_t after_bytes = read_u64(in), promoted_bytes = read_u64(in);
+    generation->after_bytes = in->failed ? GCMON_UNKNOWN : size_or_unknown(after_bytes);
+    generation->promoted_bytes = in->failed ? GCMON_UNKNOWN : size_or_unknown(promoted_bytes);
+}
+
+bool decode_heap_stats(struct cursor in, struct gcmon_gc *gc) {
+    decode_sizes(&in, &gc->gen0);
+    decode_sizes(&in, &gc->gen1);
+    decode_sizes(&in, &gc->gen2);
+    decode_sizes(&in, &gc->loh);
+    gc->finalize_promoted_bytes = size_or_unknown(read_u64(&in));
+    gc->finalize_promoted_objects = size_or_unknown(read_u64(&in));
+    gc->pinned_objects = read_u32(&in);
+    gc->sync_blocks = read_u32(&in);
+    gc->handles = read_u32(&in);
+    read_u16(&in); /* The runtime's instance. */
+    bool whole = !in.failed;
+    decode_sizes(&in, &gc->poh);
+    return whole;
+}
+
+/* If the payload opens with this name, steps over it, the data's size and its version. */
+static inline bool is_named(struct cursor *in, const void *units, size_t size) {
+    if (cursor_left(in) < size || memcmp(in->at, units, size) != 0)
+        return false;
+    return read_bytes(in, size + 4 + 2);
+}
+#define IS_NAMED(in, name) is_named(in, u"" name, sizeof u"" name)
+
+static struct dynamic decode_decision(struct cursor *in, size_t bytes_before_cost) {
+    struct dynamic dynamic = {.kind = DYNAMIC_DECISION, .decision.new_heap_count = read_u16(in)};
+    read_bytes(in, bytes_before_cost);
+    uint32_t bits = read_u32(in);
+    float cost;
+    memcpy(&cost, &bits, sizeof cost);
+    dynamic.decision.cost_percent = cost >= 0 && cost <= 100 ? cost : GCMON_UNKNOWN;
+    return dynamic;
+}
+
+struct dynamic decode_dynamic(struct cursor in) {
+    struct dynamic dynamic = {.kind = DYNAMIC_OTHER};
+    if (IS_NAMED(&in, "CommittedUsage")) {
+        dynamic.kind = DYNAMIC_COMMITTED;
+        /* The fifth figure, bookkeeping, is no part of GCMemoryInfo.TotalCommittedBytes. */
+        for (int i = 0; i < 4; i++)
+            dynamic.committed_bytes =
+                sum_if_known(dynamic.committed_bytes, size_or_unknown(read_u64(&in)));
+    } else if (IS_NAMED(&in, "SizeAdaptationSample") || IS_NAMED(&in, "HeapCountSample")) {
+        dynamic.kind = DYNAMIC_SAMPLE;
+    } else if (IS_NAMED(&in, "SizeAdaptationTuning")) {
+        dynamic = decode_decision(&in, 2 + 2 + 8 + 8);
+    } else if (IS_NAMED(&in, "HeapCountTuning") || IS_NAMED(&in, "SizeAdaptationFullGCTuning")) {
+        dynamic = decode_decision(&in, 8);
+    }
+    return in.failed ? (struct dynamic){.kind = DYNAMIC_OTHER} : dynamic;
+}

@@ -1,0 +1,54 @@
+/* In a storm of GCs, one thread's batch of events runs to megabytes, and only its first event is
+ * marked as being in order. Holding the rest is needless where their own contents prove that no
+ * other thread did anything in between that matters. Records are the same with and without this. */
+#include "gc/timeline.h"
+
+enum { SHORTER_THAN_ANY_GC_NS = 5000 };
+
+static bool begins_next(const struct timeline *timeline, const struct event *event, bool follows) {
+    struct cursor in = payload_of(event);
+    uint32_t reason = read_u32(&in), gcs_so_far = read_u32(&in);
+    if (reason != FOR_GC && reason != FOR_GC_PREPARATION)
+        return true;
+    if (timeline->blocking->in_flight || (reason == FOR_GC && timeline->step.kind != RESTART_END))
+        return false;
+    /* A stream can open on the last steps of a GC, which do not tell its index. */
+    if (timeline->last_index == GCMON_UNKNOWN)
+        return follows && event->ns - timeline->step.ns < SHORTER_THAN_ANY_GC_NS;
+    return gcs_so_far == timeline->last_index;
+}
+
+static bool starts_next(const struct suspension *suspension, const struct event *event) {
+    struct cursor in = payload_of(event);
+    uint32_t index = read_u32(&in);
+    read_u64(&in); /* Its generation and reason. */
+    return read_u32(&in) == GCMON_NON_CONCURRENT_GC &&
+           (!suspension || index == suspension->gcs_so_far + 1);
+}
+
+static bool has_one_heap(const struct event *event) {
+    struct cursor in = payload_of(event);
+    read_u64(&in);
+    return read_u32(&in) == 1;
+}
+
+bool timeline_comes_next(const struct timeline *timeline, const struct event *event) {
+    if (timeline->details || timeline->background->in_flight || timeline->unseen_background ||
+        timeline->heap_count > 1)
+        return false;
+    bool follows = event->thread == timeline->step.thread;
+    if (event->kind == SUSPEND_BEGIN)
+        return begins_next(timeline, event, follows);
+    if (event->kind == DYNAMIC_EVENT)
+        return follows && timeline->step.kind >= GC_START && timeline->step.kind < GC_END;
+
+    if (follows && event->kind == timeline->step.kind + 1 && event->kind <= RESTART_END) {
+        if (event->kind == GC_START)
+            return starts_next(suspension_on(timeline, event->thread), event);
+        return event->kind != GLOBAL_HISTORY || has_one_heap(event);
+    }
+    const struct suspension *suspension = suspension_on(timeline, event->thread);
+    return suspension && suspension->reason != FOR_GC &&
+           (event->kind == SUSPEND_END || event->kind == RESTART_BEGIN ||
+            event->kind == RESTART_END);
+}

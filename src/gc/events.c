@@ -1,0 +1,104 @@
+/* One table of the runtime's events tells both what to read and what to ask a session for. */
+#include "gc/events.h"
+
+#include "gc/reader.h"
+
+enum provider { RUNTIME, PRIVATE, RUNDOWN, EVENT_PIPE };
+static const char *const provider_names[] = {
+    [RUNTIME] = "Microsoft-Windows-DotNETRuntime",
+    [PRIVATE] = "Microsoft-Windows-DotNETRuntimePrivate",
+    [RUNDOWN] = "Microsoft-Windows-DotNETRuntimeRundown",
+    [EVENT_PIPE] = "Microsoft-DotNETCore-EventPipe",
+};
+
+#define GC_KEYWORD 0x1U
+#define JIT_KEYWORD 0x10U
+#define TYPE_NAME_KEYWORDS 0x1080000U
+#define SAMPLING_KEYWORD 0x80000000000U
+
+enum { ALWAYS = 0, INFORMATIONAL = 4, VERBOSE = 5, FIRST_RUNTIME_THAT_SAMPLES = 10 };
+
+static const struct source {
+    enum provider provider;
+    uint32_t id;
+    unsigned details; /* Any one of these needs it. */
+    uint32_t level;   /* 0 if it is not asked for by keyword. */
+    uint64_t keywords;
+} sources[] = {
+    [SUSPEND_BEGIN] = {RUNTIME, 9, ALWAYS, INFORMATIONAL, GC_KEYWORD},
+    [SUSPEND_END] = {RUNTIME, 8, ALWAYS, INFORMATIONAL, GC_KEYWORD},
+    [GC_START] = {RUNTIME, 1, ALWAYS, INFORMATIONAL, GC_KEYWORD},
+    [GLOBAL_HISTORY] = {RUNTIME, 205, ALWAYS, INFORMATIONAL, GC_KEYWORD},
+    [HEAP_HISTORY] = {RUNTIME, 204, ALWAYS, INFORMATIONAL, GC_KEYWORD},
+    [GC_END] = {RUNTIME, 2, ALWAYS, INFORMATIONAL, GC_KEYWORD},
+    [HEAP_STATS] = {RUNTIME, 4, ALWAYS, INFORMATIONAL, GC_KEYWORD},
+    [RESTART_BEGIN] = {RUNTIME, 7, ALWAYS, INFORMATIONAL, GC_KEYWORD},
+    [RESTART_END] = {RUNTIME, 3, ALWAYS, INFORMATIONAL, GC_KEYWORD},
+    [DYNAMIC_EVENT] = {RUNTIME, 39, ALWAYS, INFORMATIONAL, GC_KEYWORD},
+    [GC_TRIGGERED] = {RUNTIME, 35, DETAIL(STACKS), INFORMATIONAL, GC_KEYWORD},
+    [ALLOCATION_TICK] = {RUNTIME, 10, DETAIL(ALLOCATIONS), VERBOSE, GC_KEYWORD},
+    [ALLOCATION_SAMPLE] = {RUNTIME, 303, DETAIL(ALLOCATIONS), INFORMATIONAL, SAMPLING_KEYWORD},
+    [FINALIZERS_BEGIN] = {RUNTIME, 14, DETAIL(FINALIZERS), INFORMATIONAL, GC_KEYWORD},
+    [FINALIZERS_END] = {RUNTIME, 13, DETAIL(FINALIZERS), INFORMATIONAL, GC_KEYWORD},
+    [OBJECT_FINALIZED] = {RUNTIME, 29, DETAIL(FINALIZERS), VERBOSE, GC_KEYWORD},
+    [TYPES_NAMED] = {RUNTIME, 15, DETAIL(FINALIZERS), INFORMATIONAL, TYPE_NAME_KEYWORDS},
+    [OBJECT_PINNED] = {RUNTIME, 33, DETAIL(PINNING), VERBOSE, GC_KEYWORD},
+    [ROOTS_MARKED] = {RUNTIME, 202, DETAIL(MARKS), INFORMATIONAL, GC_KEYWORD},
+    [HEAP_JOIN] = {RUNTIME, 203, DETAIL(JOINS), VERBOSE, GC_KEYWORD},
+    /* It only shows that a recording in which no thread waited would have told of one. */
+    [BACKGROUND_BEGIN] = {PRIVATE, 11, DETAIL(WAITS), INFORMATIONAL, GC_KEYWORD},
+    [WAIT_BEGIN] = {PRIVATE, 23, DETAIL(WAITS), INFORMATIONAL, GC_KEYWORD},
+    [WAIT_END] = {PRIVATE, 24, DETAIL(WAITS), INFORMATIONAL, GC_KEYWORD},
+    [METHOD_LOADED] = {RUNTIME, 143, DETAIL(STACKS), VERBOSE, JIT_KEYWORD},
+    [METHOD_LISTED] = {RUNDOWN, 144, DETAIL(STACKS), 0, 0},
+    [SETTINGS_LISTED] = {RUNDOWN, 10, ALWAYS, 0, 0},
+    [RUNTIME_LISTED] = {RUNDOWN, 187, ALWAYS, 0, 0},
+    [PROCESS_LISTED] = {EVENT_PIPE, 1, ALWAYS, 0, 0},
+};
+
+uint8_t event_kind_of(const char *provider, uint32_t event_id) {
+    for (size_t kind = FIRST_WANTED_KIND; kind < COUNT_OF(sources); kind++)
+        if (sources[kind].id == event_id &&
+            strcmp(provider_names[sources[kind].provider], provider) == 0)
+            return (uint8_t)kind;
+    return KIND_UNWANTED;
+}
+
+bool event_is_needed(uint8_t kind, unsigned details) {
+    return kind >= FIRST_WANTED_KIND &&
+           (sources[kind].details == ALWAYS || sources[kind].details & details);
+}
+
+#define KIND(kind) ((uint64_t)1 << (kind))
+
+/* A stream describes a type of event only when it first writes one. */
+unsigned details_held(uint64_t kinds, bool has_stacks) {
+    unsigned details = DETAIL(HEAPS);
+    if (has_stacks && kinds & (KIND(METHOD_LOADED) | KIND(METHOD_LISTED)))
+        details |= DETAIL(STACKS);
+    static const uint8_t telling[] = {ALLOCATION_TICK,  ALLOCATION_SAMPLE, OBJECT_FINALIZED,
+                                      OBJECT_PINNED,    ROOTS_MARKED,      HEAP_JOIN,
+                                      BACKGROUND_BEGIN, WAIT_BEGIN};
+    for (size_t i = 0; i < COUNT_OF(telling); i++)
+        if (kinds & KIND(telling[i]))
+            details |= sources[telling[i]].details;
+    return details;
+}
+
+struct session_request session_request_for(unsigned details, int runtime_major) {
+    struct session_request request = {.stacks = details & DETAIL(STACKS)};
+    uint8_t unused =
+        runtime_major >= FIRST_RUNTIME_THAT_SAMPLES ? ALLOCATION_TICK : ALLOCATION_SAMPLE;
+    for (size_t kind = FIRST_WANTED_KIND; kind < COUNT_OF(sources); kind++) {
+        const struct source *source = &sources[kind];
+        if (source->level == 0 || kind == unused || !event_is_needed((uint8_t)kind, details))
+            continue;
+        struct provider_request *provider = &request.providers[source->provider];
+        provider->name = provider_names[source->provider];
+        provider->keywords |= source->keywords;
+        provider->level = source->level > provider->level ? source->level : provider->level;
+        provider->event_ids[provider->event_id_count++] = source->id;
+    }
+    request.provider_count = request.providers[PRIVATE].name ? 2 : 1;
+    return request;
+}

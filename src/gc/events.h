@@ -1,0 +1,77 @@
+/* The runtime's events that the reader uses. */
+#ifndef GC_EVENTS_H
+#define GC_EVENTS_H
+
+#include "gcmon/record.h"
+#include "nettrace/nettrace.h"
+
+enum event_kind {
+    /* The steps of a blocking GC, in the order in which they happen. */
+    SUSPEND_BEGIN = FIRST_WANTED_KIND,
+    SUSPEND_END,
+    GC_START,
+    GLOBAL_HISTORY,
+    HEAP_HISTORY,
+    GC_END,
+    HEAP_STATS,
+    RESTART_BEGIN,
+    RESTART_END,
+    DYNAMIC_EVENT,
+
+    /* For details. */
+    GC_TRIGGERED,
+    ALLOCATION_TICK,
+    ALLOCATION_SAMPLE,
+    FINALIZERS_BEGIN,
+    FINALIZERS_END,
+    OBJECT_FINALIZED,
+    TYPES_NAMED,
+    OBJECT_PINNED,
+    ROOTS_MARKED,
+    HEAP_JOIN,
+    BACKGROUND_BEGIN,
+    WAIT_BEGIN,
+    WAIT_END,
+    METHOD_LOADED,
+
+    /* What a session says of its process as it stops. */
+    METHOD_LISTED,
+    SETTINGS_LISTED,
+    RUNTIME_LISTED,
+    PROCESS_LISTED,
+};
+
+#define DETAIL(name) (1U << GCMON_DETAIL_##name)
+
+/* The kind of an event, or KIND_UNWANTED. */
+uint8_t event_kind_of(const char *provider, uint32_t event_id);
+
+/* Whether a reader of these details needs that kind. */
+bool event_is_needed(uint8_t kind, unsigned details);
+
+/* The details that a stream holds, given bit `1 << kind` for each kind that it has described. */
+unsigned details_held(uint64_t kinds, bool has_stacks);
+
+static inline struct cursor payload_of(const struct event *event) {
+    return cursor_over(event->payload, event->size);
+}
+
+static inline double ms_of(int64_t ns) {
+    return (double)ns / 1e6;
+}
+
+/* No heap has 2^48 bytes, so such a figure is a counter that has wrapped. The bound also keeps any
+ * sum of sizes from overflowing. */
+static inline int64_t size_or_unknown(uint64_t bytes) {
+    return bytes >> 48 ? GCMON_UNKNOWN : (int64_t)bytes;
+}
+
+static inline int64_t sum_if_known(int64_t a, int64_t b) {
+    return (a | b) < 0 ? GCMON_UNKNOWN : a + b;
+}
+
+static inline uint64_t read_pointer(struct cursor *in, uint32_t pointer_size) {
+    return pointer_size == 8 ? read_u64(in) : read_u32(in);
+}
+
+#endif

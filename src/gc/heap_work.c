@@ -1,0 +1,159 @@
+/* What each heap's thread did during one GC. */
+#include "gc/heap_work.h"
+
+#include "gc/shape.h"
+
+enum {
+    MAX_ROOT_KINDS = 16,
+    MAX_LISTED_WAITS = 256, /* For each heap. Later ones count, but are not listed. */
+};
+
+struct heap_thread {
+    int64_t marked_ns;     /* When it last finished a kind of root. */
+    uint32_t roots_marked; /* A bit for each kind. */
+    int64_t mark_ns[MAX_ROOT_KINDS], promoted_bytes[MAX_ROOT_KINDS];
+
+    int64_t waiting_since_ns, wait_ns;
+    uint32_t stage;
+    struct buffer waits; /* Of struct gcmon_join_wait. */
+};
+
+static struct heap_thread *threads_of(const struct heap_work *work) {
+    return (void *)work->heaps.bytes;
+}
+
+static struct heap_thread *thread_of(struct heap_work *work, uint32_t heap) {
+    if (heap >= MAX_HEAPS)
+        return NULL;
+    size_t size = (heap + 1) * sizeof(struct heap_thread);
+    if (work->heaps.size < size)
+        buffer_add_repeated(&work->heaps, 0, size - work->heaps.size);
+    if (work->heaps.size < size)
+        return NULL;
+    for (; work->heap_count <= heap; work->heap_count++) {
+        struct heap_thread *thread = &threads_of(work)[work->heap_count];
+        thread->marked_ns = work->began_ns;
+        thread->roots_marked = 0;
+        thread->waiting_since_ns = NEVER;
+        thread->wait_ns = 0;
+        thread->waits.size = 0;
+    }
+    return &threads_of(work)[heap];
+}
+
+void heap_work_begin(struct heap_work *work, int64_t ns) {
+    work->began_ns = work->paused_ns = ns;
+    work->heap_count = 0;
+    work->has_joins = false;
+}
+
+/* The event comes when a kind of root is done, so the time is that since the kind before. */
+void heap_work_mark(struct heap_work *work, const struct event *event) {
+    struct cursor in = payload_of(event);
+    uint32_t heap = read_u32(&in);
+    read_u16(&in); /* The runtime's instance. */
+    uint32_t root = read_u32(&in);
+    int64_t bytes = size_or_unknown(read_u64(&in));
+    struct heap_thread *thread = in.failed || root >= MAX_ROOT_KINDS ? NULL : thread_of(work, heap);
+    if (!thread)
+        return;
+    if (!(thread->roots_marked >> root & 1))
+        thread->mark_ns[root] = thread->promoted_bytes[root] = 0;
+    thread->roots_marked |= 1U << root;
+    if (thread->marked_ns < work->paused_ns)
+        thread->marked_ns = work->paused_ns;
+    if (event->ns > thread->marked_ns) {
+        thread->mark_ns[root] += event->ns - thread->marked_ns;
+        thread->marked_ns = event->ns;
+    }
+    thread->promoted_bytes[root] =
+        size_or_unknown((uint64_t)sum_if_known(thread->promoted_bytes[root], bytes));
+}
+
+void heap_work_list_marks(struct heap_work *work, struct gcmon_gc *gc) {
+    work->marks.size = 0;
+    for (size_t heap = 0; heap < work->heap_count; heap++) {
+        const struct heap_thread *thread = &threads_of(work)[heap];
+        for (uint32_t roots = thread->roots_marked; roots; roots &= roots - 1) {
+            int root = __builtin_ctz(roots);
+            struct gcmon_mark mark = {(int64_t)heap, root, ms_of(thread->mark_ns[root]),
+                                      thread->promoted_bytes[root]};
+            buffer_add(&work->marks, &mark, sizeof mark);
+        }
+    }
+    /* Every GC marks, so no events means that the runtime does not tell of this one. */
+    list_forget(&gc->marks);
+    if (work->marks.size > 0)
+        list_set(&gc->marks, work->marks.bytes, work->marks.size / sizeof(struct gcmon_mark),
+                 sizeof(struct gcmon_mark));
+}
+
+bool decode_join(struct cursor in, struct join_event *join) {
+    enum { WAITS = 1, RESTARTS = 2, WAITS_IN_REVERSE = 4 };
+    join->heap = read_u32(&in);
+    join->begins = read_u32(&in) == 0;
+    uint32_t type = read_u32(&in);
+    read_u16(&in); /* The runtime's instance. */
+    join->stage = read_u32(&in);
+    join->waits = type == WAITS || type == WAITS_IN_REVERSE;
+    return !in.failed && type != RESTARTS && join->heap < MAX_HEAPS;
+}
+
+static void end_wait(struct heap_thread *thread, int64_t ns) {
+    int64_t since_ns = thread->waiting_since_ns;
+    thread->waiting_since_ns = NEVER;
+    if (since_ns == NEVER || ns < since_ns || ns - since_ns > INT64_MAX - thread->wait_ns)
+        return;
+    thread->wait_ns += ns - since_ns;
+    struct gcmon_join_wait wait = {ms_of(since_ns), ms_of(ns - since_ns), thread->stage};
+    if (thread->waits.size < MAX_LISTED_WAITS * sizeof wait)
+        buffer_add(&thread->waits, &wait, sizeof wait);
+}
+
+void heap_work_join(struct heap_work *work, const struct join_event *join, int64_t ns) {
+    struct heap_thread *thread = thread_of(work, join->heap);
+    if (!thread)
+        return;
+    work->has_joins = true;
+    if (!join->waits)
+        return;
+    thread->stage = join->stage;
+    if (join->begins) {
+        thread->waiting_since_ns = ns;
+        return;
+    }
+    /* A GC starts while all heaps but one are waiting. */
+    if (thread->waiting_since_ns == NEVER && thread->waits.size == 0)
+        thread->waiting_since_ns = work->began_ns;
+    end_wait(thread, ns);
+}
+
+void heap_work_list_joins(struct heap_work *work, struct collection *collection) {
+    struct gcmon_gc *gc = &collection->gc;
+    list_forget(&gc->joins);
+    if (!work->has_joins)
+        return;
+    work->joins.size = 0;
+    for (size_t heap = 0; heap < work->heap_count; heap++) {
+        struct heap_thread *thread = &threads_of(work)[heap];
+        end_wait(thread, collection->ended_ns);
+        int64_t work_ns = collection->ended_ns - collection->began_ns - thread->wait_ns;
+        struct gcmon_join join = {.heap = (int64_t)heap,
+                                  .work_ms = work_ns > 0 ? ms_of(work_ns) : 0,
+                                  .wait_ms = ms_of(thread->wait_ns)};
+        list_set(&join.waits, thread->waits.bytes,
+                 thread->waits.size / sizeof(struct gcmon_join_wait),
+                 sizeof(struct gcmon_join_wait));
+        buffer_add(&work->joins, &join, sizeof join);
+    }
+    list_set(&gc->joins, work->joins.bytes, work->joins.size / sizeof(struct gcmon_join),
+             sizeof(struct gcmon_join));
+}
+
+void heap_work_free(struct heap_work *work) {
+    for (size_t i = 0; i < work->heaps.size / sizeof(struct heap_thread); i++)
+        buffer_free(&threads_of(work)[i].waits);
+    buffer_free(&work->heaps);
+    buffer_free(&work->marks);
+    buffer_free(&work->joins);
+}

@@ -1,0 +1,26 @@
+/* Names the method that holds an address. */
+#ifndef GC_METHODS_H
+#define GC_METHODS_H
+
+#include "base/buffer.h"
+#include "nettrace/map.h"
+#include "nettrace/read.h"
+
+/* Start from {0}. */
+struct methods {
+    struct buffer ranges; /* The first `sorted_count` are in order, and do not overlap. */
+    size_t sorted_count;
+    struct buffer names;
+    struct map unnamed; /* Addresses that have been looked for in vain. */
+    bool lacks_names;   /* Set when a new one is. */
+};
+
+/* Takes the payload of a MethodLoadVerbose or MethodDCEndVerbose event. */
+void methods_learn(struct methods *methods, struct cursor payload);
+
+/* "Namespace.Type.Method", valid until the next methods_learn; or NULL. */
+const char *methods_find(struct methods *methods, uint64_t address);
+
+void methods_free(struct methods *methods);
+
+#endif

@@ -1,0 +1,361 @@
+/* A reader: sends each event of a stream, and of its side streams, to the process it concerns. */
+#include "gc/reader.h"
+
+#include "base/text.h"
+#include "gc/details.h"
+#include "gc/totals.h"
+#include "gc/watched.h"
+#include "nettrace/map.h"
+
+#include <stdlib.h>
+
+enum { MAX_PROCESSES = 4096 };
+
+struct gcmon_reader {
+    struct gcmon_handlers handlers;
+    struct reader_options options;
+    struct buffer trace_name;
+    int64_t last_id;
+
+    struct nettrace *trace;
+    struct trace_header header;
+    bool has_header, failed, ended;
+    struct gcmon_error *error; /* While bytes are being fed. */
+
+    uint64_t kinds_described; /* By the stream, or by reading it ahead. */
+    bool has_stacks;
+
+    /* The first is the one that the header names. Only version 6 can hold more. */
+    struct watched **processes;
+    size_t process_count;
+    struct map places; /* Of each later one, by its pid. */
+};
+
+struct side_stream {
+    struct gcmon_reader *reader;
+    struct nettrace *trace;
+};
+
+/* ---- Processes ---- */
+
+static struct watched *add_process(struct gcmon_reader *reader) {
+    size_t size = (reader->process_count + 1) * sizeof(struct watched *);
+    struct watched **processes = realloc(reader->processes, size);
+    if (!processes)
+        return NULL;
+    reader->processes = processes;
+    struct watched *watched = watched_new(&reader->handlers, &reader->options);
+    if (watched)
+        processes[reader->process_count++] = watched;
+    return watched;
+}
+
+static void fail_past_limit(struct gcmon_reader *reader, const char *what, size_t limit) {
+    if (reader->error && !reader->failed)
+        nettrace_past_limit(what, limit, reader->error);
+    reader->failed = true;
+}
+
+static struct watched *find_process(const struct gcmon_reader *reader, uint32_t pid) {
+    const uint64_t *place = pid ? map_find(&reader->places, pid) : NULL;
+    return pid == 0 ? reader->processes[0] : place ? reader->processes[*place] : NULL;
+}
+
+static struct watched *process_with(struct gcmon_reader *reader, uint32_t pid) {
+    struct watched *watched = find_process(reader, pid);
+    if (watched)
+        return watched;
+    uint64_t *place = NULL;
+    if (reader->process_count <= MAX_PROCESSES && (watched = add_process(reader)))
+        place = map_put(&reader->places, pid);
+    if (!place) {
+        fail_past_limit(reader, "processes", MAX_PROCESSES);
+        return NULL;
+    }
+    *place = reader->process_count - 1;
+    watched->process.pid = pid;
+    return watched;
+}
+
+static void update_details(const struct gcmon_reader *reader, struct watched *watched) {
+    bool has_stacks = reader->has_stacks || nettrace_has_stacks(reader->trace);
+    unsigned held = reader->options.details & details_held(reader->kinds_described, has_stacks);
+    if (!reader->options.live && watched->process.details != held) {
+        watched->process.details = held;
+        watched_tell_update(watched);
+    }
+}
+
+static void attach(struct gcmon_reader *reader, struct watched *watched) {
+    struct gcmon_process *process = &watched->process;
+    process->id = ++*reader->options.last_id;
+    process->attach_time = reader->header.time;
+    if (process->pid == GCMON_UNKNOWN && reader->header.pid)
+        process->pid = reader->header.pid;
+    if (reader->header.cpu_count)
+        process->cpu_count = reader->header.cpu_count;
+    watched->timeline.pointer_size = reader->header.pointer_size;
+    update_details(reader, watched);
+    watched->attached = true;
+    if (reader->handlers.attach)
+        reader->handlers.attach(reader->handlers.context, process);
+}
+
+/* ---- The stream ---- */
+
+static void on_header(void *context, const struct trace_header *header) {
+    struct gcmon_reader *reader = context;
+    if (reader->has_header) {
+        for (size_t i = 0; i < reader->process_count; i++)
+            if (reader->processes[i]->attached)
+                timeline_resume(&reader->processes[i]->timeline, nettrace_latest_ns(reader->trace));
+        return;
+    }
+    reader->header = *header;
+    reader->has_header = true;
+    if (header->pid || reader->options.live)
+        attach(reader, reader->processes[0]);
+}
+
+static uint8_t classify(void *context, const char *provider, uint32_t event_id) {
+    struct gcmon_reader *reader = context;
+    uint8_t kind = event_kind_of(provider, event_id);
+    reader->kinds_described |= (uint64_t)1 << kind;
+    return event_is_needed(kind, reader->options.details) ? kind : KIND_UNWANTED;
+}
+
+static void on_loss(struct gcmon_reader *reader, const struct event *event) {
+    for (size_t i = 0; i < reader->process_count; i++) {
+        struct watched *watched = reader->processes[i];
+        if (watched->attached && (event->pid == 0 || event->pid == watched->process.pid))
+            timeline_take(&watched->timeline, event);
+    }
+}
+
+static void on_event(void *context, const struct event *event) {
+    struct gcmon_reader *reader = context;
+    if (event->kind == KIND_LOSS) {
+        on_loss(reader, event);
+        return;
+    }
+    struct watched *watched = process_with(reader, event->pid);
+    if (!watched)
+        return;
+    if (!watched->attached)
+        attach(reader, watched);
+    struct timeline *timeline = &watched->timeline;
+    if (timeline->details && !reader->options.live)
+        update_details(reader, watched);
+
+    if (event->kind <= DYNAMIC_EVENT)
+        timeline_take(timeline, event);
+    else if (event->kind < METHOD_LOADED)
+        details_take(timeline->details, event, reader->trace);
+    else
+        watched_learn(watched, event);
+    if (timeline->has_too_many_heaps)
+        fail_past_limit(reader, "heaps", MAX_HEAPS);
+}
+
+static bool comes_next(void *context, const struct event *event) {
+    const struct gcmon_reader *reader = context;
+    /* With several processes, the order among them must be kept too. */
+    return event->pid == 0 && reader->process_count == 1 &&
+           timeline_comes_next(&reader->processes[0]->timeline, event);
+}
+
+struct gcmon_reader *reader_new(const struct gcmon_handlers *handlers,
+                                const struct reader_options *options) {
+    struct gcmon_reader *reader = calloc(1, sizeof *reader);
+    if (!reader)
+        return NULL;
+    copy_sized(&reader->handlers, sizeof reader->handlers, handlers);
+    reader->options = *options;
+    if (!options->last_id)
+        reader->options.last_id = &reader->last_id;
+    if (options->trace) {
+        text_add_printable(&reader->trace_name, options->trace, strlen(options->trace));
+        reader->options.trace = buffer_text(&reader->trace_name);
+    }
+    reader->trace = nettrace_new(&(struct nettrace_listener){
+        .context = reader,
+        .header = on_header,
+        .classify = classify,
+        .event = on_event,
+        .comes_next = options->holds_every_event ? NULL : comes_next,
+        .keeps_stacks = options->details & DETAIL(STACKS),
+    });
+    if (reader->trace && add_process(reader))
+        return reader;
+    gcmon_reader_free(reader);
+    return NULL;
+}
+
+struct gcmon_reader *gcmon_reader_new(const struct gcmon_handlers *handlers, unsigned details) {
+    return reader_new(handlers, &(struct reader_options){.details = details});
+}
+
+void gcmon_reader_free(struct gcmon_reader *reader) {
+    if (!reader)
+        return;
+    for (size_t i = 0; i < reader->process_count; i++)
+        watched_free(reader->processes[i]);
+    free(reader->processes);
+    map_free(&reader->places);
+    nettrace_free(reader->trace);
+    buffer_free(&reader->trace_name);
+    free(reader);
+}
+
+bool gcmon_reader_feed(struct gcmon_reader *reader, const void *bytes, size_t size,
+                       struct gcmon_error *error) {
+    if (reader->failed || reader->ended)
+        return error_set(error, GCMON_ERROR_USAGE,
+                         "this reader has failed or finished; make a new one for another trace");
+    reader->error = error;
+    if (!nettrace_feed(reader->trace, bytes, size, error))
+        reader->failed = true;
+    reader->error = NULL;
+    return !reader->failed;
+}
+
+static void tell_gaps(struct gcmon_reader *reader) {
+    for (size_t i = 0; i < reader->process_count; i++)
+        timeline_tell_gap(&reader->processes[i]->timeline);
+}
+
+void gcmon_reader_flush(struct gcmon_reader *reader) {
+    if (reader->ended)
+        return;
+    nettrace_pause(reader->trace);
+    tell_gaps(reader);
+}
+
+static void take_last_events(struct gcmon_reader *reader) {
+    for (size_t i = 0; i < reader->process_count; i++)
+        reader->processes[i]->timeline.in_doubt = !nettrace_between_batches(reader->trace);
+    nettrace_release(reader->trace);
+    tell_gaps(reader);
+}
+
+void reader_restart(struct gcmon_reader *reader) {
+    take_last_events(reader);
+    nettrace_restart(reader->trace);
+    reader->failed = false;
+}
+
+void reader_end(struct gcmon_reader *reader, enum gcmon_ending why) {
+    if (reader->ended)
+        return;
+    take_last_events(reader);
+    reader->ended = true;
+    for (size_t i = 0; i < reader->process_count; i++) {
+        struct watched *watched = reader->processes[i];
+        totals_advance(&watched->process.totals, ms_of(nettrace_latest_ns(reader->trace)));
+        if (watched->attached && reader->handlers.detach)
+            reader->handlers.detach(reader->handlers.context, &watched->process, why);
+        watched->attached = false;
+    }
+}
+
+bool gcmon_reader_finish(struct gcmon_reader *reader, struct gcmon_error *error) {
+    bool failed = reader->failed;
+    reader_end(reader, failed                   ? GCMON_FAILED
+                       : reader_saw_end(reader) ? GCMON_ENDED
+                                                : GCMON_TRUNCATED);
+    if (!reader->has_header && failed)
+        return error_set(error, GCMON_ERROR_TRACE,
+                         "the stream was refused before its header; the failed feed said why");
+    return reader->has_header || nettrace_explain_early_end(reader->trace, error);
+}
+
+bool reader_saw_end(const struct gcmon_reader *reader) {
+    return nettrace_saw_end(reader->trace);
+}
+
+uint64_t reader_whole_bytes(const struct gcmon_reader *reader) {
+    return nettrace_whole_bytes(reader->trace);
+}
+
+/* ---- A live process ---- */
+
+void reader_identify(struct gcmon_reader *reader, const struct identity *identity) {
+    watched_identify(reader->processes[0], identity);
+}
+
+void reader_observe(struct gcmon_reader *reader, const struct gcmon_usage *usage,
+                    const struct gcmon_settings *settings) {
+    struct watched *watched = reader->processes[0];
+    if (usage)
+        watched->process.usage = *usage;
+    if (settings)
+        watched_observe(watched, settings);
+    watched_tell_update(watched);
+}
+
+const struct gcmon_process *reader_process(const struct gcmon_reader *reader) {
+    return reader->processes[0]->attached ? &reader->processes[0]->process : NULL;
+}
+
+bool reader_lacks_method_names(const struct gcmon_reader *reader) {
+    return reader->processes[0]->methods.lacks_names;
+}
+
+/* ---- Side streams ---- */
+
+static void on_side_header(void *context, const struct trace_header *header) {
+    const struct side_stream *side = context;
+    struct gcmon_process *process = &side->reader->processes[0]->process;
+    if (header->cpu_count)
+        process->cpu_count = header->cpu_count;
+}
+
+static uint8_t classify_on_side(void *context, const char *provider, uint32_t event_id) {
+    const struct side_stream *side = context;
+    uint8_t kind = classify(side->reader, provider, event_id);
+    return kind >= METHOD_LISTED ? kind : KIND_UNWANTED;
+}
+
+static void on_side_event(void *context, const struct event *event) {
+    const struct side_stream *side = context;
+    struct watched *watched = process_with(side->reader, event->pid);
+    if (watched)
+        watched_learn(watched, event);
+}
+
+struct side_stream *side_stream_new(struct gcmon_reader *reader) {
+    struct side_stream *side = malloc(sizeof *side);
+    if (!side)
+        return NULL;
+    side->reader = reader;
+    side->trace = nettrace_new(&(struct nettrace_listener){
+        .context = side,
+        .header = on_side_header,
+        .classify = classify_on_side,
+        .event = on_side_event,
+        .keeps_stacks = reader->options.details & DETAIL(STACKS),
+        .skims = true,
+    });
+    if (side->trace)
+        return side;
+    free(side);
+    return NULL;
+}
+
+bool side_stream_feed(struct side_stream *side, const void *bytes, size_t size,
+                      struct gcmon_error *error) {
+    return nettrace_feed(side->trace, bytes, size, error);
+}
+
+size_t side_stream_skip(struct side_stream *side) {
+    return nettrace_skip(side->trace);
+}
+
+void side_stream_free(struct side_stream *side) {
+    if (!side)
+        return;
+    side->reader->has_stacks |= nettrace_has_stacks(side->trace);
+    side->reader->processes[0]->methods.lacks_names = false;
+    nettrace_free(side->trace);
+    free(side);
+}

@@ -1,0 +1,157 @@
+/* What is known of one process besides its GCs: its name, its version and its settings. */
+#include "gc/watched.h"
+
+#include "base/text.h"
+#include "gc/command_line.h"
+#include "gc/details.h"
+#include "gc/shape.h"
+#include "gc/totals.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+struct watched *watched_new(const struct gcmon_handlers *handlers,
+                            const struct reader_options *options) {
+    struct watched *watched = calloc(1, sizeof *watched);
+    if (!watched)
+        return NULL;
+    struct gcmon_process *process = &watched->process;
+    record_clear(&process_shape, process);
+    totals_start(&process->totals);
+    process->live = options->live;
+    process->details = options->live ? options->details : options->details & DETAIL(HEAPS);
+    process->trace = options->trace;
+    watched->show_args = options->show_args;
+
+    bool detailed = options->details & ~DETAIL(HEAPS);
+    struct details *details = detailed ? details_new(&watched->timeline, &watched->methods) : NULL;
+    timeline_start(&watched->timeline, process, handlers, details);
+    if (detailed && !details) {
+        watched_free(watched);
+        return NULL;
+    }
+    return watched;
+}
+
+void watched_free(struct watched *watched) {
+    details_free(watched->timeline.details);
+    timeline_free(&watched->timeline);
+    methods_free(&watched->methods);
+    buffer_free(&watched->name.text);
+    buffer_free(&watched->command_line.text);
+    buffer_free(&watched->runtime_version.text);
+    free(watched);
+}
+
+void watched_tell_update(const struct watched *watched) {
+    const struct gcmon_handlers *handlers = watched->timeline.handlers;
+    if (watched->attached && handlers->update)
+        handlers->update(handlers->context, &watched->process);
+}
+
+/* Returns whether the field has changed. */
+static bool set_text(struct known_text *known, const char **field, const char *text,
+                     bool from_outside) {
+    if (!text || !*text || (known->from_outside && !from_outside))
+        return false;
+    known->from_outside = from_outside;
+    if (*field && strcmp(*field, text) == 0)
+        return false;
+    known->text.size = 0;
+    text_add_printable(&known->text, text, strlen(text));
+    *field = buffer_text(&known->text);
+    return true;
+}
+
+static bool set_command_line(struct watched *watched, const char *text, bool from_outside) {
+    struct gcmon_process *process = &watched->process;
+    struct buffer name = {0}, program = {0};
+    command_line_add_name(&name, text);
+    command_line_add_program(&program, text);
+    bool changed = set_text(&watched->name, &process->name, buffer_text(&name), from_outside);
+    changed |= set_text(&watched->command_line, &process->command_line,
+                        watched->show_args ? text : buffer_text(&program), from_outside);
+    buffer_free(&name);
+    buffer_free(&program);
+    return changed;
+}
+
+void watched_identify(struct watched *watched, const struct identity *identity) {
+    struct gcmon_process *process = &watched->process;
+    if (identity->pid)
+        process->pid = identity->pid;
+    if (identity->command_line)
+        set_command_line(watched, identity->command_line, true);
+    set_text(&watched->name, &process->name, identity->name, true);
+    set_text(&watched->runtime_version, &process->runtime_version, identity->runtime_version, true);
+    watched_tell_update(watched);
+}
+
+void watched_observe(struct watched *watched, const struct gcmon_settings *settings) {
+    for (size_t i = 0; i < settings_shape.count; i++) {
+        size_t offset = settings_shape.fields[i].offset;
+        int64_t *setting = (void *)((char *)&watched->process.settings + offset);
+        if (*setting == GCMON_UNKNOWN)
+            memcpy(setting, (const char *)settings + offset, sizeof *setting);
+    }
+}
+
+static bool learn_command_line(struct watched *watched, struct cursor in) {
+    struct span units = read_utf16(&in);
+    struct buffer text = {0};
+    text_add_printable_utf16(&text, units.bytes, units.count);
+    bool changed = set_command_line(watched, buffer_text(&text), false);
+    buffer_free(&text);
+    return changed;
+}
+
+static bool learn_runtime(struct watched *watched, struct cursor in) {
+    enum { SERVER_FLAG = 0x1000, FIRST_TRUE_VERSION = 5 };
+    read_u32(&in); /* The runtime's instance and edition. */
+    unsigned major = read_u16(&in), minor = read_u16(&in), patch = read_u16(&in);
+    read_bytes(&in, 2 + 8); /* The rest of that version, and the version of the build. */
+    uint32_t flags = read_u32(&in);
+    if (in.failed)
+        return false;
+
+    struct gcmon_process *process = &watched->process;
+    /* Server GC that is asked for on one CPU is not granted. */
+    if (process->settings.server == GCMON_UNKNOWN &&
+        !(flags & SERVER_FLAG && process->cpu_count == 1))
+        process->settings.server = (flags & SERVER_FLAG) != 0;
+    char version[32];
+    snprintf(version, sizeof version, "%u.%u.%u", major, minor, patch);
+    return major >= FIRST_TRUE_VERSION &&
+           set_text(&watched->runtime_version, &process->runtime_version, version, false);
+}
+
+static void learn_settings(struct watched *watched, struct cursor in) {
+    enum { CONCURRENT_FLAG = 0x1 };
+    int64_t hard_limit_bytes = size_or_unknown(read_u64(&in));
+    read_bytes(&in, 4 * 8); /* The LOH's threshold, physical memory, and gen0's bounds. */
+    uint32_t high_memory_percent = read_u32(&in), flags = read_u32(&in);
+    if (in.failed)
+        return;
+
+    struct gcmon_settings *settings = &watched->process.settings;
+    settings->hard_limit_bytes = hard_limit_bytes;
+    settings->concurrent = (flags & CONCURRENT_FLAG) != 0;
+    if (high_memory_percent) /* Only if it is configured. */
+        settings->high_memory_percent = high_memory_percent;
+}
+
+void watched_learn(struct watched *watched, const struct event *event) {
+    struct cursor in = payload_of(event);
+    struct gcmon_settings before = watched->process.settings;
+    bool changed = false;
+    if (event->kind == PROCESS_LISTED)
+        changed = learn_command_line(watched, in);
+    else if (event->kind == RUNTIME_LISTED)
+        changed = learn_runtime(watched, in);
+    else if (event->kind == SETTINGS_LISTED)
+        learn_settings(watched, in);
+    else
+        methods_learn(&watched->methods, in);
+    if (changed || memcmp(&before, &watched->process.settings, sizeof before) != 0)
+        watched_tell_update(watched);
+}
