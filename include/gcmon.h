@@ -21,6 +21,7 @@
 
 #include "gcmon/error.h"
 #include "gcmon/host.h"
+#include "gcmon/monitor.h"
 #include "gcmon/reader.h"
 #include "gcmon/record.h"
 #include "gcmon/target.h"

@@ -24,7 +24,3 @@ void copy_sized(void *ours, size_t our_size, const void *theirs) {
     memcpy(ours, theirs, their_size < our_size ? their_size : our_size);
     *(size_t *)ours = our_size;
 }
-
-const char *gcmon_version(void) {
-    return GCMON_VERSION;
-}

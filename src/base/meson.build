@@ -1,11 +1,12 @@
-library_sources += files('buffer.c', 'embedded.c', 'error.c', 'text.c', 'thread.c')
+utility_sources = files('buffer.c', 'error.c', 'text.c')
+library_sources += utility_sources + files('embedded.c', 'thread.c', 'version.c')
 library_sources += custom_target(
   'embedded_files',
   input: meson.project_source_root() / 'tools/embed.lua',
   output: 'embedded_files.c',
   depfile: 'embedded_files.d',
   command: [
-    find_program('lua5.4', 'lua', native: true),
+    lua_program,
     '@INPUT@',
     meson.project_source_root(),
     '@OUTPUT@',

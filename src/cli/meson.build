@@ -18,4 +18,3 @@ cli_sources = files(
   'spawn.c',
   'terminal.c',
 )
-cli_sources = files() # Remove this line once the host and the watcher link.

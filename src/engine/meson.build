@@ -1,1 +1,1 @@
-library_sources += files('queue.c', 'replay.c')
+library_sources += files('engine.c', 'queue.c', 'replay.c')
