@@ -26,8 +26,9 @@ end
 
 ---@param text string
 ---@param style? string
-local function say(text, style)
-  print(config.color and gcmon.style(text, style) or text)
+---@return string
+local function paint(text, style)
+  return config.color and gcmon.style(text, style) or text
 end
 
 local has_told_keys = not config.keys
@@ -40,11 +41,16 @@ gcmon.on("attach", function(process)
     has_told_keys = true
     local hint = "press s for current stats or any other key to exit"
     local has_room = (gcmon.terminal.size() or math.huge) >= #hint + 16
-    say(has_room and ("------- %s -------\n"):format(hint) or hint, theme.message_color)
+    print(paint(has_room and "------- " .. hint .. " -------" or hint, theme.message_color) .. "\n")
   end
   if not config.many then
-    local banner = "Monitoring process with name: %s and pid: %d"
-    say(banner:format(process.name or "unknown", process.pid), theme.message_color)
+    local highlight = theme.highlight_color or "bold"
+    print(
+      paint("Monitoring process with name: ", theme.message_color)
+        .. paint(process.name or "unknown", highlight)
+        .. paint(" and pid: ", theme.message_color)
+        .. paint(tostring(process.pid), highlight)
+    )
   end
 end)
 
@@ -68,7 +74,7 @@ local function print_stats()
     print(require("gcmon.heap_stats")(gc))
   end
   if #gcs == 0 then
-    say("No stats collected yet.", theme.warning_color)
+    print(paint("No stats collected yet.", theme.warning_color))
   end
 end
 

@@ -52,8 +52,8 @@ struct gcmon_host_callbacks {
     void (*progress)(void *context, const char *path, uint64_t done_bytes, uint64_t total_bytes);
     /* A script enters or leaves the terminal's full-screen mode. */
     void (*full_screen)(void *context, bool on);
-    /* Called on another thread: a script cannot be stopped, so yours will not come back. Every
-     * target has been let go. All that is left to do is to say `text` and end the program. */
+    /* A script cannot be stopped, so your thread will not come back. Another one has let every
+     * target go, called `output` and `alert` a last time, and now calls this. End the program. */
     void (*stuck)(void *context, const char *text);
 };
 

@@ -31,6 +31,7 @@ gcmon.distribution = require("gcmon.metrics").distribution
 ---@field description? string More, for --help.
 ---@field options? table<string, gcmon.Option>
 ---@field detail? string[]|fun(options: table<string, any>): string[]? The extra events it needs.
+---@field replay_detail? string[] Those that it uses if a trace holds them, but asks no process for.
 
 ---The value of an option of type `file`.
 ---@class gcmon.File
@@ -123,6 +124,14 @@ function gcmon.exit(status) end
 ---Writes to the output, with nothing between or after.
 ---@param ... any
 function gcmon.write(...) end
+
+---@class gcmon.Spool
+---@field write fun(self: gcmon.Spool, ...: string|number): gcmon.Spool
+---@field read fun(self: gcmon.Spool): string? The next piece, from the start; nil at the end.
+
+---Sets text aside in a nameless temporary file, to be read back once.
+---@return gcmon.Spool
+function gcmon.spool() end
 
 ---Says something on standard error.
 ---@param text string

@@ -33,6 +33,7 @@ local api = {
   now = native.now,
   printable = native.printable,
   process = native.current_process,
+  spool = native.spool,
   width = native.width,
   write = native.write,
 }

@@ -28,10 +28,11 @@
 ---@field script fun(): string, string
 ---@field set_rows fun(plan: table)
 ---@field settings fun(): string[][], boolean
+---@field spool fun(): gcmon.Spool
 ---@field take_arguments fun(): string[]
 ---@field terminal_size fun(): integer?, integer?
 ---@field wake_at fun(ms?: number)
----@field want_detail fun(number: integer)
+---@field want_detail fun(number: integer, only_in_a_replay: boolean)
 ---@field width fun(text: string): integer
 ---@field write fun(...)
 ---@field xpcall fun(fn: function, handler: function, ...): boolean, any

@@ -76,8 +76,7 @@ static void finish(struct gcmon_host *host) {
     host->phase = FINISHED;
     console_set_full_screen(&stage->console, false);
     console_flush(&stage->console);
-    if (stage->webhook)
-        webhook_close(stage->webhook);
+    webhook_close(stage->webhook);
     stage->webhook = NULL;
 }
 

@@ -20,18 +20,16 @@ static void on_stuck(void *context, const char *script_name) {
              "%s is stuck inside a library call and cannot be stopped, so the run ends; look for a "
              "pattern that backtracks, or a huge count",
              script_name);
-    if (stage->webhook) {
-        struct gcmon_alert alert = {.time = stage->wall_origin + stage->now_ms / 1000,
-                                    .severity = GCMON_SEVERITY_CRITICAL,
-                                    .message = text,
-                                    .key = "script-stopped",
-                                    .script = script_name,
-                                    .for_sinks = true};
-        alert_word(&alert, 0, &stage->alert_texts);
-        webhook_send(stage->webhook, &alert);
-        webhook_close(stage->webhook);
-        stage->webhook = NULL;
-    }
+    stage_alert(stage,
+                &(struct gcmon_alert){.severity = GCMON_SEVERITY_CRITICAL,
+                                      .message = text,
+                                      .key = "script-stopped",
+                                      .script = script_name,
+                                      .for_sinks = true},
+                0);
+    webhook_close(stage->webhook);
+    stage->webhook = NULL;
+    stage->has_failed = true;
     if (stage->console.callbacks.stuck)
         stage->console.callbacks.stuck(stage->console.callbacks.context, text);
 }
@@ -128,10 +126,12 @@ bool gcmon_host_add_target(struct gcmon_host *host, const struct gcmon_target *g
     if (!host_apply_settings(host, error))
         return false;
     host->phase = TAKING_TARGETS;
-    host->options.details = host->stage.details;
 
     struct gcmon_target target;
     copy_sized(&target, sizeof target, given);
+    host->options.details = host->stage.details;
+    if (target.kind == GCMON_TARGET_REPLAY && !engine_is_live(host->engine))
+        host->options.details |= host->stage.replay_details;
     return engine_add(host->engine, &target, &host->options, error);
 }
 
@@ -143,8 +143,7 @@ void gcmon_host_free(struct gcmon_host *host) {
         gcmon_host_stop(host);
         gcmon_host_run(host);
     }
-    if (host->stage.webhook)
-        webhook_close(host->stage.webhook);
+    webhook_close(host->stage.webhook);
     host_read_mail(host);
     console_flush(&host->stage.console);
 
@@ -155,8 +154,7 @@ void gcmon_host_free(struct gcmon_host *host) {
         script_free(host->scripts[i]);
     script_free(host->checker);
     watchdog_free(host->stage.watchdog);
-    if (host->stage.metrics)
-        metrics_free(host->stage.metrics);
+    metrics_free(host->stage.metrics);
     queue_free(host->feed.queue);
     stage_free(&host->stage);
     buffer_free(&host->mail);

@@ -10,6 +10,7 @@ library_sources += files(
   'row_plan.c',
   'sandbox.c',
   'script.c',
+  'spool.c',
   'stage.c',
   'text.c',
   'views.c',

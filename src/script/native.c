@@ -188,13 +188,14 @@ static int native_dump(lua_State *L) {
     return 0;
 }
 
+/* want_detail(number, only_in_a_replay) */
 static int native_want_detail(lua_State *L) {
     struct stage *stage = stage_of(L);
     lua_Integer number = luaL_checkinteger(L, 1);
     luaL_argcheck(L, number >= 1 && (size_t)number <= detail_names.count, 1, "no such detail");
     if (stage->has_started)
         return luaL_error(L, "details can be asked for only before monitoring starts");
-    stage->details |= 1U << (number - 1);
+    *(lua_toboolean(L, 2) ? &stage->replay_details : &stage->details) |= 1U << (number - 1);
     return 0;
 }
 
@@ -279,6 +280,7 @@ int open_native(lua_State *L) {
         {"script", native_script},
         {"set_rows", native_set_rows},
         {"settings", native_settings},
+        {"spool", native_spool},
         {"take_arguments", native_take_arguments},
         {"terminal_size", native_terminal_size},
         {"wake_at", native_wake_at},

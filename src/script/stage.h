@@ -24,7 +24,8 @@ struct stage {
     struct setting *settings; /* In the order given. */
     struct added_function *functions;
     enum format format;
-    unsigned details; /* From the settings and the recipes. */
+    unsigned details;        /* From the settings and the recipes. */
+    unsigned replay_details; /* Wanted only where they cost a target nothing. */
     bool has_started, is_live;
     bool has_many; /* Rows name their process. */
 

@@ -4,7 +4,7 @@ local words = require("gcmon.host.words")
 
 local API_VERSION = 1
 local HEADER_FIELDS =
-  { api = true, summary = true, description = true, options = true, detail = true }
+  { api = true, summary = true, description = true, options = true, detail = true, replay_detail = true }
 local OPTION_FIELDS = { help = true, default = true, type = true, choices = true, required = true }
 local TYPE_OF_DEFAULT = { number = "number", boolean = "boolean", string = "text" }
 local BOOLEANS = { yes = true, on = true, no = false, off = false }
@@ -123,10 +123,11 @@ local function read_arguments(declared)
 end
 
 ---@param detail? string[]
-local function want_details(detail)
+---@param only_in_a_replay boolean
+local function want_details(detail, only_in_a_replay)
   words.check_type("a recipe's detail", detail or {}, "table")
   for _, name in ipairs(detail or {}) do
-    native.want_detail(require("gcmon.host.details").number_of(name))
+    native.want_detail(require("gcmon.host.details").number_of(name), only_in_a_replay)
   end
 end
 
@@ -163,7 +164,8 @@ function recipe.recipe(header)
   if type(detail) == "function" then
     detail = detail(options)
   end
-  want_details(detail)
+  want_details(detail, false)
+  want_details(header.replay_detail, true)
   return options
 end
 
