@@ -125,7 +125,8 @@ static bool is_null(const yaml_node_t *node) {
     if (node->type != YAML_SCALAR_NODE)
         return false;
     const char *text = (const char *)node->data.scalar.value;
-    return !*text || (node->data.scalar.style == YAML_PLAIN_SCALAR_STYLE &&
+    bool is_blank = text[strspn(text, " \t\r\n\v\f")] == '\0';
+    return is_blank || (node->data.scalar.style == YAML_PLAIN_SCALAR_STYLE &&
                       (strcmp(text, "~") == 0 || strcasecmp(text, "null") == 0));
 }
 
