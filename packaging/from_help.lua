@@ -115,14 +115,17 @@ function writers.bash()
 end
 
 function writers.zsh()
-  local actions = { pids = "_pids", scripts = "_gcmon_lua_scripts", files = "_files", words = "(%s)" }
+  local actions =
+    { pids = "_pids", scripts = "_gcmon_lua_scripts", files = "_files", words = "(%s)" }
   print("#compdef gcmon-lua\n_gcmon_lua_scripts() {")
   print(("  compadd -- $(%s)\n  _files\n}\n_arguments -s -S \\"):format(SCRIPTS))
   for _, option in ipairs(options) do
     local text = option.help:gsub("[][:\\]", "\\%0"):gsub("'", [['\'']])
     local value = ""
     if option.argument then
-      local action = (actions[completer(option.argument)] or " "):format(option.argument:gsub("|", " "))
+      local action = (actions[completer(option.argument)] or " "):format(
+        option.argument:gsub("|", " ")
+      )
       local is_optional = option.argument:find("^%[%u+%]$")
       value = (is_optional and "::" or ":") .. option.argument:gsub(":", "\\:") .. ":" .. action
     end

@@ -17,7 +17,7 @@ enum gcmon_monitor_state {
 /* All of it describes one instant. It trails the process by about 100 ms, the time for which the
  * runtime holds its events. */
 struct gcmon_snapshot {
-    size_t size; /* Set it. A smaller one gets only the first members, and is quicker. */
+    size_t size;   /* Set it. A smaller one gets only the first members, and is quicker. */
     int64_t state; /* An enum gcmon_monitor_state. */
     int64_t gaps;  /* Times that events were lost. The totals lack the GCs in those. */
     struct gcmon_totals totals;

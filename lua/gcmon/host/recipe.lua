@@ -3,8 +3,14 @@ local native = require("gcmon.native")
 local words = require("gcmon.host.words")
 
 local API_VERSION = 1
-local HEADER_FIELDS =
-  { api = true, summary = true, description = true, options = true, detail = true, replay_detail = true }
+local HEADER_FIELDS = {
+  api = true,
+  summary = true,
+  description = true,
+  options = true,
+  detail = true,
+  replay_detail = true,
+}
 local OPTION_FIELDS = { help = true, default = true, type = true, choices = true, required = true }
 local TYPE_OF_DEFAULT = { number = "number", boolean = "boolean", string = "text" }
 local BOOLEANS = { yes = true, on = true, no = false, off = false }

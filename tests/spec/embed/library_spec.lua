@@ -58,7 +58,10 @@ describe("a monitor", function()
 
     assert.are.equal(0, poller:wait().status, poller.stderr)
     local seen = t.json(poller.stdout:match("%b{}"))
-    assert.are.same({ 0, after.gcs - before.gcs, after.gcs }, { seen.torn, seen.gcs, seen.last_index })
+    assert.are.same(
+      { 0, after.gcs - before.gcs, after.gcs },
+      { seen.torn, seen.gcs, seen.last_index }
+    )
   end)
 
   it("says why it cannot attach #thread", function()

@@ -76,7 +76,15 @@ describe("a clone #unsanitized", function()
 
     it("has a man page with every option", function()
       t.needs("groff")
-      local page = t.run { "groff", "-man", "-Tascii", "-ww", "-P-cbou", "-rHY=0", installed("share/man/man1/gcmon-lua.1") }
+      local page = t.run {
+        "groff",
+        "-man",
+        "-Tascii",
+        "-ww",
+        "-P-cbou",
+        "-rHY=0",
+        installed("share/man/man1/gcmon-lua.1"),
+      }
       assert.are.equal("", page.stderr)
       for option in t.gcmon({ "--help" }).stdout:gmatch("%-%-%a[%a-]+") do
         assert.matches(option, page.stdout, 1, true)
@@ -101,7 +109,10 @@ describe("a clone #unsanitized", function()
     it("completes them in zsh", function()
       t.needs("zsh")
       local functions = installed("share/zsh/vendor-completions")
-      assert_completes({ "zsh", "-f" }, "fpath+=" .. functions .. "; autoload compinit; compinit -uD")
+      assert_completes(
+        { "zsh", "-f" },
+        "fpath+=" .. functions .. "; autoload compinit; compinit -uD"
+      )
     end)
   end)
 
@@ -166,12 +177,13 @@ describe("a clone #unsanitized", function()
       assert_watches_a_live_process { "unshare", "-m", "bash", "-ec", script, root, executable, port }
       t.wait_until("the GCs in the metrics", function()
         local page = t.check { "curl", "-sS", "--noproxy", "*", "127.0.0.1:" .. port .. "/metrics" }
-        return page:find('\ndotnet_gc_collections_total{[^}]*gen0[^}]*} 2\n')
+        return page:find("\ndotnet_gc_collections_total{[^}]*gen0[^}]*} 2\n")
       end)
     end)
 
     it("that says what it lacks", function()
-      local arguments = { "--replay", t.trace("net10-server-loh"), "--webhook", "http://127.0.0.1:1" }
+      local arguments =
+        { "--replay", t.trace("net10-server-loh"), "--webhook", "http://127.0.0.1:1" }
       local run = t.run { folder .. "/dist/gcmon-lua-static", "alerts", table.unpack(arguments) }
       assert.are_not.equal(0, run.status)
       assert.matches("static", run.stderr)

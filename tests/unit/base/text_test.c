@@ -54,7 +54,7 @@ static void wide_characters_take_two_cells(void **state) {
 }
 
 static const char *nearest_field(const char *word) {
-    static const char *const fields[] = {"gen",    "gen2",     "type",     "time",
+    static const char *const fields[] = {"gen",    "gen2",     "type",      "time",
                                          "phases", "pause_ms", "pauses_ms", "after_bytes"};
     struct nearest nearest = {.word = word};
     for (size_t i = 0; i < COUNT_OF(fields); i++)

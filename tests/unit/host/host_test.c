@@ -78,8 +78,8 @@ static void hosts_on_separate_threads_share_nothing(void **state) {
 static void totals_stop_where_a_script_ends_the_run(void **state) {
     (void)state;
     struct seen seen = {0};
-    struct gcmon_host *host =
-        host_with("gcmon.on('gc', function(gc) if gc.index == 3 then gcmon.exit(7) end end)", &seen);
+    struct gcmon_host *host = host_with(
+        "gcmon.on('gc', function(gc) if gc.index == 3 then gcmon.exit(7) end end)", &seen);
     assert_int_equal(gcmon_host_run(host), 7);
     assert_int_equal(seen.total_at_detach, 3);
     assert_int_equal(seen.why, GCMON_STOPPED);
@@ -112,7 +112,8 @@ static void calls_out_of_order_and_wrong_settings_are_refused(void **state) {
     struct gcmon_target target = {sizeof target, .kind = GCMON_TARGET_REPLAY};
     assert_true(gcmon_host_add_target(host, &target, &error));
     assert_false(gcmon_host_set(host, "format", "json", &error));
-    assert_false(gcmon_host_add_script(host, &(struct gcmon_script){.size = sizeof(size_t)}, &error));
+    assert_false(
+        gcmon_host_add_script(host, &(struct gcmon_script){.size = sizeof(size_t)}, &error));
     target.kind = GCMON_TARGET_ALL;
     assert_false(gcmon_host_add_target(host, &target, &error));
     gcmon_host_free(host);
