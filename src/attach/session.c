@@ -6,7 +6,9 @@
 #include <stdlib.h>
 
 enum {
-    QUIET_MS = 20,
+    /* The reader mostly sees where a batch ends. A shorter wait would split the batch of a runtime
+     * that lost the CPU halfway. */
+    QUIET_MS = 250,
     /* How long a runtime that was asked to stop may be silent, and how long it may take in all. */
     STOP_SILENCE_MS = 3000,
     RUNDOWN_SILENCE_MS = 15000,

@@ -8,7 +8,7 @@
 struct session_callbacks {
     void (*started)(void *context);
     void (*bytes)(void *context, const char *bytes, size_t size);
-    /* No byte has come for 20 ms. */
+    /* No byte has come for a while. */
     void (*quiet)(void *context);
     /* .NET Core 3.1 has not answered, and would crash if we gave up. */
     void (*overdue)(void *context);

@@ -151,9 +151,8 @@ static void start_feed(struct subject *subject) {
 /* Another runtime can take over a socket's path, or a process that calls exec. */
 static bool is_same_runtime(struct subject *subject) {
     const struct cookie *cookie = &subject->who.runtime.cookie;
-    if (!subject->has_cookie)
+    if (!subject->feed)
         subject->cookie = *cookie;
-    subject->has_cookie = true;
     return memcmp(&subject->cookie, cookie, sizeof *cookie) == 0;
 }
 
@@ -295,7 +294,10 @@ struct subject *subject_new(struct watch *watch, enum origin origin, struct proc
         .origin = origin,
         .wanted_name = wanted_name,
         .channel = channel,
-        .inquiry = {&subject->who, REQUEST_DEADLINE_MS, subject, on_identified},
+        .inquiry = {.who = &subject->who,
+                    .deadline_ms = REQUEST_DEADLINE_MS,
+                    .context = subject,
+                    .done = on_identified},
         .resuming = origin == ORIGIN_PORT ? RESUME_OWED : RESUME_DONE,
     };
     uv_timer_init(watch->io.loop, &subject->timer);

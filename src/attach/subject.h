@@ -19,32 +19,32 @@ enum phase {
     PHASE_OVER
 };
 
+enum resuming { RESUME_DONE, RESUME_OWED, RESUME_SENT, RESUME_FAILED };
+
 struct subject {
     uv_timer_t timer;
     struct subject *next; /* The watcher's list. */
     struct watch *watch;
-    enum origin origin;
     const char *wanted_name; /* NULL for any. */
-    struct channel *channel;
     const struct port *port; /* That it connects to, for ORIGIN_PORT. */
-    struct cookie cookie;
-    bool has_cookie;
+    struct channel *channel;
     struct who who;
+    struct cookie cookie;
+    enum origin origin;
 
     enum phase phase;
     struct inquiry inquiry;
     struct feed *feed;
-    bool has_started, runtime_closed, is_gone;
-    unsigned setbacks; /* In a row. */
-    bool has_warned;
     uint64_t since_ms, retry_ms;
+    unsigned setbacks; /* In a row. */
+    bool has_warned, has_started, runtime_closed, is_gone;
 
     struct request resume;
-    enum { RESUME_DONE, RESUME_OWED, RESUME_SENT, RESUME_FAILED } resuming;
+    enum resuming resuming;
 
+    bool held;                /* A dump uses its channel. */
     bool dumped;              /* It has had its dump. */
     const char *dump_refusal; /* The last one said. */
-    bool held;                /* A dump uses its channel. */
 };
 
 /* Returns NULL if memory runs out. It does nothing until subject_wake. For a process that is hidden

@@ -85,7 +85,6 @@ static struct subject *add_caller(struct source *source, struct connection *conn
     struct subject *subject = add_subject(source->watcher, ORIGIN_PORT, key, source->name);
     if (subject) {
         subject->cookie = *cookie;
-        subject->has_cookie = true;
         subject->who.runtime.pid = pid;
         if (source->ancestor && !platform_peer_is_kin(connection->descriptor, source->ancestor))
             subject->phase = PHASE_OVER;

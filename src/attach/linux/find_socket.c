@@ -93,6 +93,11 @@ static void add_open_sockets(struct buffer *out, int pid) {
     closedir(folder);
 }
 
+static bool is_diagnostics_name(const char *name, bool may_be_cut) {
+    size_t length = may_be_cut ? strnlen(name, strlen(SOCKET_PREFIX)) : strlen(SOCKET_PREFIX);
+    return length > 0 && strncmp(name, SOCKET_PREFIX, length) == 0;
+}
+
 /* The kernel lists what each socket was bound to, even once the file is gone. This finds a name
  * that was cut short, or made with another TMPDIR, clock or PID than we can see. */
 static void find_bound_path(struct search *search) {
@@ -111,9 +116,7 @@ static void find_bound_path(struct search *search) {
         path += *path == ' ';
         path[strcspn(path, "\n")] = '\0';
         const char *name = strrchr(path, '/');
-        size_t compared = name ? strnlen(++name, strlen(SOCKET_PREFIX)) : 0;
-        bool may_be_cut = strlen(path) >= LONGEST_SOCKET_PATH - 1 && compared > 0;
-        if (!name || strncmp(name, SOCKET_PREFIX, may_be_cut ? compared : strlen(SOCKET_PREFIX)))
+        if (!name || !is_diagnostics_name(++name, strlen(path) >= LONGEST_SOCKET_PATH - 1))
             continue;
         if (search->sees_inside ? strstr(buffer_text(&held), link) != NULL
                                 : strcmp(name, search->name) == 0)
