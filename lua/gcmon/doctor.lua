@@ -1,0 +1,188 @@
+-- Runs rules over the GCs of one process, and says what they find.
+--
+--   local doctor = require("gcmon.doctor").new(process, { on_finding = function(finding) end })
+--   gcmon.on("gc", doctor.add)
+--   gcmon.on("lost", doctor.lost)
+--   gcmon.on("detach", function() local verdict = doctor.finish() end)
+local new_history = require("gcmon.doctor.history")
+local options_of = require("gcmon.doctor.options")
+
+local doctor = { options = options_of.declare }
+
+local MOST_INDEXES = 10
+local SETTINGS_NOTE = " The runtime reads DOTNET_GC variables as hexadecimal, and only at start-up."
+
+---@alias gcmon.Severity "info"|"warning"|"critical"
+
+---What a judge found: the numbers behind a finding.
+---@class gcmon.Facts
+---@field gcs integer[] The indexes of the GCs that show it.
+---@field weight? number Of several findings, the verdict keeps the heaviest, or else the latest.
+---@field [string] any
+
+---Gives facts, or nothing if all is well, or nil and what it needs to tell.
+---@alias gcmon.Judge fun(): gcmon.Facts?, string?
+
+---@class gcmon.Rule
+---@field id string
+---@field severity gcmon.Severity
+---@field title string
+---@field options? table<string, gcmon.Option> Its thresholds. `start` gets their values.
+---@field start fun(limit: table<string, any>, history: gcmon.History): gcmon.Judge
+---@field describe fun(facts: gcmon.Facts, process: gcmon.Process): string, string Evidence, advice.
+
+---@class gcmon.Finding
+---@field id string
+---@field severity gcmon.Severity
+---@field title string
+---@field evidence string
+---@field next_step string
+---@field gcs integer[] At most 10, the latest.
+---@field facts table The evidence as numbers.
+---@field at_ms number When it was found, since the trace began.
+---@field times integer How often it has been reported.
+
+---@class gcmon.Verdict
+---@field findings gcmon.Finding[] One for each rule that fired, causes before symptoms.
+---@field passed string[] The ids of the rules that found nothing.
+---@field lacking { id: string, needs: string }[] The rules that never had enough data.
+
+---A rule at work on one process.
+---@class gcmon.Case
+---@field rule gcmon.Rule
+---@field limit table<string, any>
+---@field judge gcmon.Judge
+---@field is_watching boolean It tells when it is worth judging.
+---@field firing? boolean
+---@field needs? string What it lacked when last judged.
+---@field has_answered? boolean
+---@field is_reported? boolean Since it last cleared.
+---@field reported_ms number
+---@field times integer
+---@field facts? gcmon.Facts
+---@field facts_ms? number
+
+---@param case gcmon.Case
+---@param facts gcmon.Facts
+---@param at_ms number
+---@param process gcmon.Process
+---@return gcmon.Finding
+local function finding_of(case, facts, at_ms, process)
+  local rule, numbers = case.rule, {}
+  local evidence, next_step = rule.describe(facts, process)
+  for name, value in pairs(facts) do
+    numbers[name] = value
+  end
+  numbers.gcs, numbers.weight = nil, nil
+  local gcs = facts.gcs or {}
+  return {
+    id = rule.id,
+    severity = rule.severity,
+    title = rule.title,
+    evidence = evidence,
+    next_step = next_step .. (next_step:upper():find("DOTNET_GC") and SETTINGS_NOTE or ""),
+    gcs = { table.unpack(gcs, math.max(1, #gcs - MOST_INDEXES + 1)) },
+    facts = numbers,
+    at_ms = at_ms,
+    times = case.times,
+  }
+end
+
+---@class gcmon.Doctor
+---@field add fun(gc: gcmon.Gc)
+---@field lost fun(gap: gcmon.Gap)
+---@field review fun() Judges every rule now. A live script calls it when GCs may have stopped.
+---@field finish fun(): gcmon.Verdict
+
+---@class gcmon.DoctorSetup
+---@field rules? gcmon.Rule[] The bundled ones unless given.
+---@field options? table<string, any> Values for `doctor.options(rules)`; else its defaults.
+---@field on_finding? fun(finding: gcmon.Finding) Called once, and again only after it has cleared.
+
+---@param process gcmon.Process
+---@param setup? gcmon.DoctorSetup
+---@return gcmon.Doctor
+function doctor.new(process, setup)
+  setup = setup or {}
+  local general, limits = options_of.read(setup.rules or require("gcmon.rules"), setup.options)
+  local cases = {} ---@type gcmon.Case[]
+  for i, chosen in ipairs(limits) do
+    cases[i] = { rule = chosen.rule, limit = chosen.limit, times = 0, reported_ms = -math.huge }
+  end
+  local history, add ---@type gcmon.History, fun(gc: gcmon.Gc)
+
+  ---@param case gcmon.Case
+  local function judge(case)
+    local facts, needs = case.judge()
+    case.firing, case.needs = facts ~= nil, needs
+    case.has_answered = case.has_answered or not needs
+    if not facts then
+      -- Lost events do not clear a finding, though they take away its evidence.
+      if case.is_reported and (not needs or history:covered_ms() > general.window / 2) then
+        case.is_reported = false
+      end
+      return
+    end
+
+    local now_ms = history.now_ms
+    if (facts.weight or 0) >= (case.facts and case.facts.weight or 0) then
+      case.facts, case.facts_ms = facts, now_ms
+    end
+    if not case.is_reported and now_ms >= case.reported_ms + general.cooldown then
+      case.is_reported, case.reported_ms, case.times = true, now_ms, case.times + 1
+      if setup.on_finding then
+        setup.on_finding(finding_of(case, facts, now_ms, process))
+      end
+    end
+  end
+
+  ---@param since_ms number
+  local function begin(since_ms)
+    history, add = new_history(process, general.window, since_ms, cases, judge)
+  end
+
+  local function judge_all()
+    for _, case in ipairs(cases) do
+      judge(case)
+    end
+  end
+
+  local self = {}
+  begin(process.totals.elapsed_ms)
+
+  function self.add(gc)
+    return add(gc)
+  end
+
+  function self.lost(gap)
+    if history.count > 0 then
+      judge_all()
+    end
+    begin(math.max(gap.start_ms or 0, history.now_ms))
+  end
+
+  function self.review()
+    history:advance(process.totals.elapsed_ms)
+    judge_all()
+  end
+
+  function self.finish()
+    judge_all()
+    self.review()
+    local verdict = { findings = {}, passed = {}, lacking = {} }
+    for _, case in ipairs(cases) do
+      if case.facts then
+        table.insert(verdict.findings, finding_of(case, case.facts, case.facts_ms, process))
+      elseif case.has_answered then
+        table.insert(verdict.passed, case.rule.id)
+      else
+        table.insert(verdict.lacking, { id = case.rule.id, needs = case.needs })
+      end
+    end
+    return verdict
+  end
+
+  return self
+end
+
+return doctor

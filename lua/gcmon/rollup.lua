@@ -1,0 +1,154 @@
+-- Sums up the GCs of one process, as PerfView's GCStats does, in bounded memory.
+--
+--   local rollup = require("gcmon.rollup")(process)
+--   gcmon.on("gc", rollup.add)
+--   gcmon.on("lost", rollup.lost)
+--   gcmon.on("detach", function() print(rollup.result().all.p99_pause_ms) end)
+local kinds = require("gcmon.kinds")
+local sums = require("gcmon.rollup.sums")
+
+local ratio = sums.ratio
+
+---@class gcmon.RollupResult
+---@field process table Its name, PID, command line, runtime, trace, settings and usage.
+---@field elapsed_ms number The time that the figures cover.
+---@field complete boolean False after lost events: counts, sums and rates are then lower bounds.
+---@field lost_events integer
+---@field lost_gcs integer
+---@field first_index? integer
+---@field last_index? integer
+---@field heap_count? integer At the last GC.
+---@field allocation_rate? number Bytes a second, from the first GC to the last.
+---@field gc_cpu_percent? number The share of its CPU time that server GC threads used.
+---@field gc_cpu_ms_per_mb? number Their CPU time for each MB allocated.
+---@field all gcmon.RollupRow
+---@field generations gcmon.RollupRow[] Always gen0, gen1 and gen2.
+---@field kinds gcmon.RollupRow[] Those that occurred, youngest first.
+---@field reasons gcmon.RollupRow[] Commonest first.
+
+---@param process gcmon.Process
+---@return table
+local function facts_of(process)
+  local facts = { settings = {}, usage = {} }
+  for part, copy in pairs(facts) do
+    for name, value in pairs(process[part]) do
+      copy[name] = value
+    end
+  end
+  facts.name, facts.pid, facts.trace = process.name, process.pid, process.trace
+  facts.command_line, facts.runtime_version = process.command_line, process.runtime_version
+  facts.cpu_count, facts.attach_time = process.cpu_count, process.attach_time
+  return facts
+end
+
+---@param process gcmon.Process
+---@param name string
+---@return boolean
+local function has_detail(process, name)
+  for _, detail in ipairs(process.details or {}) do
+    if detail == name then
+      return true
+    end
+  end
+  return false
+end
+
+--- Fills in the rows of a result.
+---@param result gcmon.RollupResult
+---@param cells gcmon.RollupSums[]
+local function add_rows(result, cells)
+  local whole = sums.merge(cells)
+  local function rows_by(key, names)
+    local groups, rows = {}, {}
+    for _, cell in ipairs(cells) do
+      local name = cell.kind[key]
+      groups[name] = groups[name] or {}
+      table.insert(groups[name], cell)
+    end
+    for _, name in ipairs(names or {}) do
+      groups[name] = groups[name] or {}
+    end
+    for name, group in pairs(groups) do
+      rows[#rows + 1] = sums.row(name, sums.merge(group), whole, result)
+    end
+    table.sort(rows, function(a, b)
+      if key == "reason" and a.count ~= b.count then
+        return a.count > b.count
+      end
+      return a.name < b.name
+    end)
+    return rows
+  end
+
+  result.all = sums.row("all", whole, whole, result)
+  result.generations = rows_by("generation", { "gen0", "gen1", "gen2" })
+  result.kinds, result.reasons = rows_by("name"), rows_by("reason")
+end
+
+---@param first gcmon.Gc
+---@param last gcmon.Gc
+---@param allocated_bytes? integer
+---@return number? bytes_per_second
+local function allocation_rate(first, last, allocated_bytes)
+  -- What the first GC found may have been allocated long before the trace began.
+  local bytes = allocated_bytes and allocated_bytes - (first.allocated_bytes or 0)
+  return ratio(bytes, (last.end_ms - first.end_ms) / 1000)
+end
+
+---@class gcmon.Rollup
+---@field add fun(gc: gcmon.Gc)
+---@field lost fun(gap: gcmon.Gap)
+---@field result fun(): gcmon.RollupResult The figures so far, as plain data.
+
+---@param process gcmon.Process
+---@return gcmon.Rollup rollup It covers the time from now on.
+return function(process)
+  local since_ms, has_pinning = process.totals.elapsed_ms, has_detail(process, "pinning")
+  local complete, lost_events, lost_gcs = true, 0, 0
+  local first, last ---@type gcmon.Gc?, gcmon.Gc?
+
+  local cells = {}
+  local cell_of = kinds.sorter(function(kind, gc)
+    first = first or gc
+    cells[#cells + 1] = sums.new(kind)
+    return cells[#cells]
+  end)
+  local add_to, rollup = sums.add, {}
+
+  function rollup.add(gc)
+    local cell = cell_of(gc)
+    add_to(cell, gc, gc == first)
+    if has_pinning then
+      sums.add_pinning(cell, gc.pinning)
+    end
+    last = gc
+  end
+
+  function rollup.lost(gap)
+    complete = false
+    lost_events, lost_gcs = lost_events + (gap.events or 0), lost_gcs + (gap.gcs or 0)
+  end
+
+  function rollup.result()
+    local result = {
+      process = facts_of(process),
+      elapsed_ms = process.totals.elapsed_ms - since_ms,
+      complete = complete,
+      lost_events = lost_events,
+      lost_gcs = lost_gcs,
+    }
+    add_rows(result, cells)
+
+    local allocated_bytes, usage = result.all.allocated_bytes, process.usage
+    if first and last then
+      result.first_index, result.last_index = first.index, last.index
+      result.heap_count = last.heap_count
+      result.allocation_rate = allocation_rate(first, last, allocated_bytes)
+    end
+    result.gc_cpu_percent = ratio(usage.gc_cpu_ms, usage.cpu_ms, 100)
+    result.gc_cpu_ms_per_mb = ratio(usage.gc_cpu_ms, allocated_bytes, 1e6)
+    return result
+  end
+
+  return rollup
+end

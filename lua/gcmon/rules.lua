@@ -1,0 +1,2 @@
+-- The bundled rules of the doctor, causes before symptoms.
+return {}
