@@ -1,4 +1,5 @@
-/* Level 1: turns a nettrace stream into callbacks. No I/O, no threads, no Lua. Include <gcmon.h>. */
+/* Level 1: turns a nettrace stream into callbacks. No I/O, no threads, no Lua. Include <gcmon.h>.
+ */
 #ifndef GCMON_READER_H
 #define GCMON_READER_H
 
@@ -36,7 +37,7 @@ GCMON_API bool gcmon_reader_feed(struct gcmon_reader *reader, const void *bytes,
                                  struct gcmon_error *error);
 
 /* Reports the GCs that were held back to be put in order. For a live stream: call it once no byte
- * has come for 20 ms. */
+ * has come for 250 ms. Most GCs are reported without it. */
 GCMON_API void gcmon_reader_flush(struct gcmon_reader *reader);
 
 /* Ends the stream: reports the last whole GCs, then detaches each process as GCMON_ENDED,

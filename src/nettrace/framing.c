@@ -207,7 +207,8 @@ static bool take_step(struct framing *framing, struct cursor in, struct block *b
 static struct cursor take(struct framing *framing, struct cursor *in, size_t most) {
     size_t size = most < cursor_left(in) ? most : cursor_left(in);
     framing->offset += size;
-    return read_part(in, size);
+    in->at += size;
+    return cursor_over(in->at - size, size);
 }
 
 enum framing_result framing_next(struct framing *framing, struct cursor *in, struct block *block,

@@ -1,0 +1,8 @@
+reading = static_library('reading', 'reading.c', dependencies: internals)
+foreach name : ['properties']
+  test(
+    'reader/' + name,
+    executable(name + '_test', name + '_test.c', link_with: reading, dependencies: [internals, cmocka]),
+    workdir: meson.project_source_root(),
+  )
+endforeach
