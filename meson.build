@@ -16,12 +16,15 @@ add_project_arguments(
 )
 
 static = get_option('static_executable')
-lua = dependency('lua5.4', 'lua-5.4', 'lua', version: ['>=5.4', '<5.5'], static: static)
+
+# Programs take Lua and libunistring in where there are archives: they start sooner and run faster.
+lua = dependency('lua5.4', 'lua-5.4', 'lua', version: ['>=5.4', '<5.5'])
+lua_archive = cc.find_library('lua5.4', static: true, required: static)
+unistring = cc.find_library('unistring')
+unistring_archive = cc.find_library('unistring', static: true, required: static)
 libuv = dependency(static ? 'libuv-static' : 'libuv', static: static)
 libyaml = dependency('yaml-0.1', static: static)
-unistring = cc.find_library('unistring', static: static)
-threads = dependency('threads')
-core_dependencies = [lua, libuv, unistring, threads, cc.find_library('m')]
+system_dependencies = [dependency('threads'), cc.find_library('m'), cc.find_library('dl', required: false)]
 
 lua_program = find_program('lua5.4', 'lua', native: true)
 public_headers = include_directories('include')
@@ -29,7 +32,11 @@ all_headers = include_directories('include', 'src')
 
 # Each folder adds its own files and libraries to these.
 library_sources = []
-library_dependencies = core_dependencies
+library_dependencies = system_dependencies + [
+  libuv,
+  lua_archive.found() ? [lua.partial_dependency(compile_args: true), lua_archive] : lua,
+  unistring_archive.found() ? unistring_archive : unistring,
+]
 foreach part : 'base nettrace gc attach engine monitor output sinks script host'.split()
   subdir('src' / part)
 endforeach
@@ -38,6 +45,7 @@ endforeach
 internals_library = static_library(
   'gcmon-internals',
   library_sources,
+  objects: utilities,
   include_directories: all_headers,
   dependencies: library_dependencies,
   gnu_symbol_visibility: 'hidden',
@@ -71,25 +79,29 @@ gcmon_static_dep = declare_dependency(
 subdir('src/cli')
 gcmon_lua = executable(
   'gcmon-lua',
-  cli_sources + utility_sources,
+  cli_sources,
+  objects: utilities,
   include_directories: all_headers,
   dependencies: [gcmon_static_dep, libyaml],
-  link_args: static ? ['-static', '-Wl,--gc-sections'] : [],
+  # A C module that a trusted script loads finds Lua in the program.
+  link_args: static ? ['-static', '-Wl,--gc-sections'] : ['-Wl,--export-dynamic-symbol=lua*'],
   install: true,
 )
 if static
   subdir_done()
 endif
 
-# Debian's archives of libevent cannot go into a shared library.
-shared_dependencies = core_dependencies + [
+# Debian's archives cannot go into a shared library.
+shared_dependencies = system_dependencies + [
+  lua,
+  libuv,
+  unistring,
   dependency('libevent_extra', static: false),
   dependency('libevent_core', static: false),
-  cc.find_library('dl', required: false),
 ]
 gcmon_library = shared_library(
   'gcmon',
-  objects: internals_library.extract_all_objects(recursive: false),
+  objects: internals_library.extract_all_objects(recursive: true),
   dependencies: shared_dependencies,
   version: meson.project_version(),
   soversion: 0,

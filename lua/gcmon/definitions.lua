@@ -17,6 +17,7 @@ gcmon.distribution = require("gcmon.metrics").distribution
 
 ---@alias gcmon.Time string|number "250ms", "20s", "5m", "1h", or a number of milliseconds.
 ---@alias gcmon.Ending "exited"|"stopped"|"ended"|"truncated"|"failed"
+---@alias gcmon.DetachHandler fun(process: gcmon.Process, why: gcmon.Ending)
 
 ---@class gcmon.Option
 ---@field help? string
@@ -31,7 +32,7 @@ gcmon.distribution = require("gcmon.metrics").distribution
 ---@field description? string More, for --help.
 ---@field options? table<string, gcmon.Option>
 ---@field detail? string[]|fun(options: table<string, any>): string[]? The extra events it needs.
----@field replay_detail? string[] Those that it uses if a trace holds them, but asks no process for.
+---@field replay_detail? string[] Used if a trace holds them, but asked of no process.
 
 ---The value of an option of type `file`.
 ---@class gcmon.File
@@ -54,7 +55,7 @@ function gcmon.recipe(header) end
 ---@overload fun(event: "suspension", handler: fun(pause: gcmon.Suspension)): gcmon.Hook
 ---@overload fun(event: "allocation", handler: fun(sample: gcmon.Allocation)): gcmon.Hook
 ---@overload fun(event: "lost", handler: fun(gap: gcmon.Gap)): gcmon.Hook
----@overload fun(event: "detach", handler: fun(process: gcmon.Process, why: gcmon.Ending)): gcmon.Hook
+---@overload fun(event: "detach", handler: gcmon.DetachHandler): gcmon.Hook
 ---@overload fun(event: "key", handler: fun(key: string)): gcmon.Hook
 ---@overload fun(event: "resize"|"finish", handler: fun()): gcmon.Hook
 function gcmon.on(event, handler) end

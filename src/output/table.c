@@ -9,8 +9,8 @@ static const char STYLE_END[] = "\033[0m";
 
 /* The cells of one line as text. */
 struct line {
-    const char *texts;
-    size_t ends[MOST_COLUMNS], widths[MOST_COLUMNS];
+    const struct buffer *texts;
+    size_t count, ends[MOST_COLUMNS], widths[MOST_COLUMNS];
 };
 
 static size_t larger(size_t a, size_t b) {
@@ -66,17 +66,19 @@ static void add_line(const struct table *table, struct buffer *out, const struct
                      const char *style) {
     if (*style)
         buffer_add_text(out, style);
-    size_t count = table->shown_count;
-    char *at = buffer_room(out, line_width(table, count) + line->ends[count - 1] + 1);
-    if (!at)
+    size_t count = table->shown_count < line->count ? table->shown_count : line->count;
+    size_t most_bytes = line_width(table, count) + line->texts->size;
+    char *at = line->texts->failed ? NULL : buffer_room(out, most_bytes);
+    if (!at) {
+        out->failed = true;
         return;
-    /* Padding is whatever the cells leave of this. */
-    memset(at, ' ', line_width(table, count) + line->ends[count - 1]);
+    }
+    memset(at, ' ', most_bytes); /* Padding is whatever the cells leave of this. */
 
     at = mempcpy(at, ROW_START, strlen(ROW_START));
     for (size_t i = 0, start = 0; i < count; start = line->ends[i++]) {
         at += (i > 0) + larger(table->widths[i], line->widths[i]) - line->widths[i];
-        at = mempcpy(at, line->texts + start, line->ends[i] - start);
+        at = mempcpy(at, line->texts->bytes + start, line->ends[i] - start);
         if (!table->is_tight) {
             at[1] = '|';
             at += 2;
@@ -92,15 +94,13 @@ void table_add_header(struct table *table, struct console *console, const struct
                       size_t count) {
     lay_out(table, console, columns, count);
     struct buffer titles = {0};
-    struct line line = {0};
+    struct line line = {.texts = &titles, .count = count};
     for (size_t i = 0; i < count; i++) {
         buffer_add_text(&titles, columns[i].title);
         line.ends[i] = titles.size;
         line.widths[i] = text_width(columns[i].title, strlen(columns[i].title));
     }
-    line.texts = buffer_text(&titles);
-    if (!titles.failed)
-        add_line(table, &console->data, &line, table->header_style);
+    add_line(table, &console->data, &line, table->header_style);
     buffer_free(&titles);
 
     buffer_add_repeated(&console->data, '-', line_width(table, table->shown_count));
@@ -124,14 +124,14 @@ static bool needs_header(struct table *table, const struct console *console,
 
 void table_add_row(struct table *table, struct console *console, const struct column *columns,
                    const struct cell *cells, size_t count, int64_t gen) {
-    struct line line;
+    struct line line; /* Not cleared: it is large, and this runs for every row. */
+    line.texts = &table->texts;
+    line.count = count;
     table->texts.size = 0;
     for (size_t i = 0; i < count; i++) {
         line.widths[i] = cell_add(&table->texts, &cells[i], FORMAT_TABLE);
         line.ends[i] = table->texts.size;
     }
-    line.texts = table->texts.bytes;
-    console->data.failed |= table->texts.failed;
 
     if (console->columns > 0) {
         if (needs_header(table, console, &line, count))

@@ -7,7 +7,6 @@
 #include "script/errors.h"
 
 #include <lauxlib.h>
-#include <stdlib.h>
 
 static struct limits *limits_of(lua_State *L) {
     void *limits = NULL;
@@ -51,12 +50,12 @@ static void *allocate(void *context, void *block, size_t old_size, size_t new_si
     size_t others_bytes = limits->used_bytes - (block ? old_size : 0);
     if (new_size == 0) {
         limits->used_bytes = others_bytes;
-        free(block);
+        spares_keep(&limits->spares, block, old_size);
         return NULL;
     }
     void *moved = NULL;
     if (new_size <= (size_t)MOST_SCRIPT_MB * 1000 * 1000 - others_bytes)
-        moved = block ? realloc(block, new_size) : malloc(new_size);
+        moved = spares_resize(&limits->spares, block, new_size);
     if (moved)
         limits->used_bytes = others_bytes + new_size;
     else
@@ -68,6 +67,13 @@ lua_State *limits_new_state(struct limits *limits) {
     lua_State *L = lua_newstate(allocate, limits);
     limits->running = L;
     return L;
+}
+
+void limits_close_state(struct limits *limits, lua_State *L) {
+    limits->running = NULL;
+    if (L)
+        lua_close(L);
+    spares_free(&limits->spares);
 }
 
 /* Calls upvalue 1, which runs the coroutine in upvalue 2 or else the one in argument 1. */

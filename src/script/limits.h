@@ -2,6 +2,8 @@
 #ifndef SCRIPT_LIMITS_H
 #define SCRIPT_LIMITS_H
 
+#include "script/spares.h"
+
 #include <lua.h>
 #include <stdatomic.h>
 #include <stdbool.h>
@@ -18,6 +20,7 @@ enum stop_reason { NOT_STOPPED, STOPPED_FOR_TIME, STOPPED_FOR_MEMORY };
 struct limits {
     const char *script_name;
     size_t used_bytes;
+    struct spares spares;
     _Atomic(lua_State *) running; /* The coroutine that runs now. */
     atomic_int budget_ms;         /* For the current call. */
     atomic_int stop_reason;
@@ -27,6 +30,7 @@ struct limits {
 
 /* A state with no libraries, or NULL. */
 lua_State *limits_new_state(struct limits *limits);
+void limits_close_state(struct limits *limits, lua_State *L);
 
 /* Makes the functions of the global `coroutine` keep `running` right. */
 void limits_track_coroutines(lua_State *L);

@@ -85,7 +85,7 @@ struct script *script_new(struct stage *stage, struct script_text *text,
     if (script->L) {
         *(struct script **)lua_getextraspace(script->L) = script;
         /* Nearly every record dies young. */
-        lua_gc(script->L, LUA_GCGEN, 100, 100);
+        lua_gc(script->L, LUA_GCGEN, 40, 100);
         watchdog_adopt_thread(stage->watchdog);
     }
     if (script->L ? call_protected(script, set_up, NULL, CALL_BUDGET_MS, error)
@@ -97,8 +97,7 @@ struct script *script_new(struct stage *stage, struct script_text *text,
 
 static void close_state(struct script *script) {
     watchdog_let_go(script->stage->watchdog);
-    if (script->L)
-        lua_close(script->L);
+    limits_close_state(&script->limits, script->L);
     script->L = NULL;
     script->timer_ms = INFINITY;
     files_free(script);

@@ -116,6 +116,10 @@ local function follow(path)
         return nil
       end
     end
+    local is_list = type(value) == "table" and not getmetatable(value)
+    if is_list and type(value[1]) ~= "table" and gcmon.config.format ~= "json" then
+      return table.concat(value, "; ")
+    end
     return value
   end
 end
@@ -146,7 +150,7 @@ function columns.find(name)
   local column = { title = path, field = path, width = kind == "string" and 16 or 5 }
   if path:find("_bytes$") then
     column.width = 12
-  elseif kind == "number" and require("gcmon.host.config").config.format == "table" then
+  elseif kind == "number" and gcmon.config.format == "table" then
     column.decimals, column.width = path:find("percent$") and 1 or 3, 10
   end
   return column

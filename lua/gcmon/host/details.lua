@@ -13,7 +13,7 @@ function details.number_of(name)
       return number
     end
   end
-  return words.refuse("there is no detail", name, native.details) --[[@as integer]]
+  return words.refuse("there is no detail", name, native.details)
 end
 
 return details

@@ -110,7 +110,7 @@ local function judge_theme(name, value)
       return escape and value or error(problem, 0)
     end
   end
-  return words.refuse("a theme has no key", name, THEME_STYLES, { "use_plain_text" }) --[[@as string]]
+  return words.refuse("a theme has no key", name, THEME_STYLES, { "use_plain_text" })
 end
 
 ---@param key string

@@ -22,6 +22,7 @@ end
 ---@param what string
 ---@param word any
 ---@param ... table The valid words, as for `nearest`.
+---@return any never
 function words.refuse(what, word, ...)
   local nearest = words.nearest(word, ...)
   local advice = nearest and ('; did you mean "%s"?'):format(nearest) or ""

@@ -69,7 +69,8 @@ describe("a clone #unsanitized", function()
         GCMON_LUA = installed("bin/gcmon-lua"),
       }
       local code = [[io.write(require("gcmon.testing").run{
-        code = "gcmon.on('gc', function(gc) print(gc.gen) end)", records = { { gen = 2 } } }.output)]]
+        code = "gcmon.on('gc', function(gc) print(gc.gen) end)", records = { { gen = 2 } }
+      }.output)]]
       assert.are.equal("2\n", t.check { "lua5.4", "-e", code, env = env, cwd = t.temp_dir() })
       assert.is_true(t.exists(installed("share/lua/5.4/gcmon/definitions.lua")))
     end)
@@ -123,7 +124,8 @@ describe("a clone #unsanitized", function()
       mount -t tmpfs none "$1"
       for place in usr etc var; do
         mkdir "$1/$place" "$1/$place.work"
-        mount -t overlay none -o "lowerdir=/$place,upperdir=$1/$place,workdir=$1/$place.work" /$place
+        layers=lowerdir=/$place,upperdir=$1/$place,workdir=$1/$place.work
+        mount -t overlay none -o "$layers" /$place
       done
       dpkg --install "$2"/gcmon-lua_*.deb >&2
       pkg-config --exists gcmon
@@ -174,7 +176,8 @@ describe("a clone #unsanitized", function()
         mount -t proc none "$0/proc"
         exec chroot "$0" /gcmon-lua default --metrics "$2" -p "$3"]]
       local executable = folder .. "/dist/gcmon-lua-static"
-      assert_watches_a_live_process { "unshare", "-m", "bash", "-ec", script, root, executable, port }
+      local command = { "unshare", "--mount", "bash", "-ec", script, root, executable, port }
+      assert_watches_a_live_process(command)
       t.wait_until("the GCs in the metrics", function()
         local page = t.check { "curl", "-sS", "--noproxy", "*", "127.0.0.1:" .. port .. "/metrics" }
         return page:find("\ndotnet_gc_collections_total{[^}]*gen0[^}]*} 2\n")
