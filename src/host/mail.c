@@ -51,6 +51,14 @@ void host_measure_terminal(struct gcmon_host *host) {
     uv_mutex_unlock(&host->mail_lock);
 }
 
+static size_t times_in_a_row(const struct buffer *mail, size_t at) {
+    const char *first = mail->bytes + at;
+    size_t size = strlen(first) + 1, times = 1;
+    while (at + times * size < mail->size && strcmp(first, first + times * size) == 0)
+        times++;
+    return times;
+}
+
 void host_read_mail(struct gcmon_host *host) {
     uv_mutex_lock(&host->mail_lock);
     struct buffer mail = host->mail;
@@ -58,15 +66,16 @@ void host_read_mail(struct gcmon_host *host) {
     uv_mutex_unlock(&host->mail_lock);
     host_measure_terminal(host);
 
-    for (size_t at = 0; at < mail.size; at += strlen(mail.bytes + at) + 1) {
+    for (size_t at = 0, times = 0; at < mail.size; at += times * (strlen(mail.bytes + at) + 1)) {
         const char *text = mail.bytes + at + 1;
+        bool is_heard = host->phase == RUNNING && !host->is_winding_down;
+        times = mail.bytes[at] == MAIL_KEY ? 1 : times_in_a_row(&mail, at);
         if (mail.bytes[at] == MAIL_FAILED_DELIVERY)
-            console_say(&host->stage.console, GCMON_WARNING, "%s", text);
-        else if (host->phase != RUNNING || host->is_winding_down)
-            continue;
-        else if (mail.bytes[at] == MAIL_KEY)
+            console_say(&host->stage.console, GCMON_WARNING, times > 1 ? "%s (%zu times)" : "%s",
+                        text, times);
+        else if (is_heard && mail.bytes[at] == MAIL_KEY)
             host_deliver(host, &(struct event){.kind = EVENT_KEY, .text = text});
-        else
+        else if (is_heard)
             host_deliver(host, &(struct event){.kind = EVENT_RESIZE});
     }
     buffer_free(&mail);
