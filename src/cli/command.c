@@ -30,7 +30,8 @@ static const char *temporary_folder(void) {
 /* Under root, COMMAND may become another user, whose runtime would wait for ever at a closed port.
  * The host watches nobody else who connects there. */
 static bool admit_other_users(const struct command *command, const char *folder) {
-    return geteuid() != 0 || (chmod(command->address.sun_path, 0666) == 0 && chmod(folder, 0711) == 0);
+    return geteuid() != 0 ||
+           (chmod(command->address.sun_path, 0666) == 0 && chmod(folder, 0711) == 0);
 }
 
 static bool open_port(struct command *command, const char *folder) {

@@ -11,6 +11,8 @@
 #include <strings.h>
 #include <yaml.h>
 
+#define NO_BREAK_SPACE "\xC2\xA0" /* Text that is copied from a web page has them. */
+
 enum { NESTING_LIMIT = 8, WORD_SIZE = 256 };
 
 /* A top-level key holds a list, one named value, or values that the host knows the names of. */
@@ -93,6 +95,12 @@ static bool refuse_syntax(const struct reading *reading, const yaml_parser_t *pa
     const char *line = line_at(reading, mark.line);
     if (line[strspn(line, " ")] == '\t')
         return refuse(reading, mark, "YAML allows no tab here; indent with spaces");
+    if (*line == '`')
+        return refuse(reading, mark, "this is a Markdown fence, not YAML; remove the line");
+    const char *odd_space = strstr(line_at(reading, mark.line ? mark.line - 1 : 0), NO_BREAK_SPACE);
+    if (odd_space && odd_space < line + strcspn(line, "\n"))
+        return refuse(reading, mark,
+                      "this line or the one above has a no-break space; type a plain one");
     return refuse(reading, mark, "%s; check the YAML's indentation, colons and quotes",
                   parser->problem);
 }
@@ -121,13 +129,18 @@ static bool check_outline(struct reading *reading, yaml_parser_t *parser) {
     }
 }
 
+static const char *after_spaces(const char *text) {
+    while (isspace((unsigned char)*text) || strncmp(text, NO_BREAK_SPACE, 2) == 0)
+        text += isspace((unsigned char)*text) ? 1 : 2;
+    return text;
+}
+
 static bool is_null(const yaml_node_t *node) {
     if (node->type != YAML_SCALAR_NODE)
         return false;
     const char *text = (const char *)node->data.scalar.value;
-    bool is_blank = text[strspn(text, " \t\r\n\v\f")] == '\0';
-    return is_blank || (node->data.scalar.style == YAML_PLAIN_SCALAR_STYLE &&
-                      (strcmp(text, "~") == 0 || strcasecmp(text, "null") == 0));
+    return !*after_spaces(text) || (node->data.scalar.style == YAML_PLAIN_SCALAR_STYLE &&
+                                    (strcmp(text, "~") == 0 || strcasecmp(text, "null") == 0));
 }
 
 /* Copies a scalar, with no spaces at its ends and single ones inside. */
@@ -139,11 +152,12 @@ static bool read_word(struct reading *reading, const yaml_node_t *node, char wor
         return refuse(reading, node->start_mark, "a value is over %d bytes long", WORD_SIZE - 1);
 
     size_t size = 0;
-    for (const yaml_char_t *at = node->data.scalar.value; *at; at++) {
-        if (!isspace(*at))
-            word[size++] = (char)*at;
-        else if (size > 0 && at[1] && !isspace(at[1]))
+    for (const char *at = after_spaces((const char *)node->data.scalar.value); *at;) {
+        word[size++] = *at++;
+        const char *next = after_spaces(at);
+        if (next != at && *next)
             word[size++] = ' ';
+        at = next;
     }
     word[size] = '\0';
     return true;

@@ -9,7 +9,6 @@
 #include <fcntl.h>
 #include <pthread.h>
 #include <signal.h>
-#include <spawn.h>
 #include <stdlib.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
@@ -34,16 +33,23 @@ static bool name_port_in_environment(const char *path) {
     return done;
 }
 
+/* A successful exec closes the pipe, and a failed one sends its errno. */
 static struct guardian_start start_command(const struct guardian *guardian, const sigset_t *mask) {
-    struct guardian_start start = {.problem = ENOMEM};
-    posix_spawnattr_t attributes;
-    if (!name_port_in_environment(guardian->port_path) || posix_spawnattr_init(&attributes) != 0)
-        return start;
-    posix_spawnattr_setsigmask(&attributes, mask);
-    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
-    start.problem =
-        posix_spawnp(&start.pid, guardian->words[0], NULL, &attributes, guardian->words, environ);
-    posix_spawnattr_destroy(&attributes);
+    int outcome[2];
+    struct guardian_start start = {0};
+    if (!name_port_in_environment(guardian->port_path) || pipe2(outcome, O_CLOEXEC) != 0 ||
+        (start.pid = fork()) < 0)
+        return (struct guardian_start){.problem = errno};
+    if (start.pid == 0) {
+        sigprocmask(SIG_SETMASK, mask, NULL);
+        execvp(guardian->words[0], guardian->words);
+        file_write_all(outcome[1], &(int){errno}, sizeof(int));
+        _exit(EXIT_FAILURE);
+    }
+    close(outcome[1]);
+    if (read(outcome[0], &start.problem, sizeof start.problem) > 0)
+        waitpid(start.pid, NULL, 0);
+    close(outcome[0]);
     return start;
 }
 

@@ -77,10 +77,12 @@ static void on_full_screen(void *context, bool on) {
     say_make_way();
 }
 
+/* The text has come as an alert already. */
 static void on_stuck(void *context, const char *text) {
+    (void)text;
     struct run *run = context;
-    terminal_release();
-    say("%s", text);
+    terminal_want_keys(false);
+    on_full_screen(run, false);
     on_alert_finish(run->on_alert);
     _exit(STATUS_FAILED);
 }
