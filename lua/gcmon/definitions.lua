@@ -103,7 +103,7 @@ function gcmon.after(delay, handler) end
 function gcmon.now() end
 
 ---@class gcmon.Alert
----@field message string What happened, with the numbers.
+---@field message string|fun(): string What happened. A function is called only if it fires.
 ---@field key? string Alerts with one key share a cooldown. By default, the call site and process.
 ---@field severity? "info"|"warning"|"critical"
 ---@field cooldown? gcmon.Time Quiet time after it fires.

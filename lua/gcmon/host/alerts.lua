@@ -53,9 +53,6 @@ end
 ---@param alert gcmon.Alert
 local function check(alert)
   words.check_names("an alert", alert, FIELDS)
-  if type(alert.message) ~= "number" then
-    words.check_type("an alert's message", alert.message, "string")
-  end
   if alert.severity and not SEVERITIES[alert.severity] then
     words.refuse("there is no severity", alert.severity, SEVERITIES)
   end
@@ -69,7 +66,6 @@ function alerts.alert(alert)
   if type(alert) ~= "table" then
     alert = { message = alert }
   end
-  check(alert)
   local process = alert.process or native.current_process()
   local key = alert.key and tostring(alert.key)
     or native.call_site() .. (process and " #" .. process.id or "")
@@ -80,10 +76,19 @@ function alerts.alert(alert)
     history.unshown, history.unsent = history.unshown + 1, history.unsent + 1
     return false
   end
+  check(alert) -- Only now, since most alerts of a busy process are held back.
+  local message = alert.message
+  if type(message) == "function" then
+    message = message()
+  end
+  if type(message) ~= "number" then
+    words.check_type("an alert's message", message, "string")
+  end
+
   local for_sinks = cooldown_ms > 0 or now >= history.sinks_quiet_until_ms
   local sinks_quiet_ms = cooldown_ms > 0 and cooldown_ms or SINK_EVERY_MS
   native.alert(
-    alert.message,
+    message --[[@as string]],
     key,
     alert.severity or "warning",
     process,
