@@ -23,8 +23,9 @@
 #define GCMON_UNKNOWN (-1)
 
 /* A pointer to item `i`, from 0, of a list such as `gc->heaps`. */
-#define GCMON_ITEM(list, i) \
-    ((__typeof__((list).items))(const void *)((const char *)(list).items + (i) * (list).item_size))
+#define GCMON_ITEM(list, i)                                                   \
+    ((__typeof__(*(list).items) *)(const void *)((const char *)(list).items + \
+                                                 (i) * (list).item_size))
 
 #define GCMON_LIST_OF(item)        \
     struct {                       \
@@ -56,25 +57,24 @@ enum gcmon_type { GCMON_TYPE_VALUES(GCMON_ENUMERATOR) };
 
 #define GCMON_REASON_VALUES(X)                                                                     \
     X(ALLOC_SMALL, "AllocSmall")                                                                   \
-    X(INDUCED, "Induced") X(LOW_MEMORY, "LowMemory") X(EMPTY, "Empty")                             \
-        X(ALLOC_LARGE, "AllocLarge") X(OUT_OF_SPACE_SOH, "OutOfSpaceSOH")                          \
-            X(OUT_OF_SPACE_LOH, "OutOfSpaceLOH") X(INDUCED_NOT_FORCED, "InducedNotForced")         \
-                X(INTERNAL, "Internal") X(INDUCED_LOW_MEMORY, "InducedLowMemory")                  \
-                    X(INDUCED_COMPACTING, "InducedCompacting") X(LOW_MEMORY_HOST, "LowMemoryHost") \
-                        X(PM_FULL_GC, "PMFullGC")                                                  \
-                            X(LOW_MEMORY_HOST_BLOCKING, "LowMemoryHostBlocking")                   \
-                                X(BGC_TUNING_SOH, "BgcTuningSOH")                                  \
-                                    X(BGC_TUNING_LOH, "BgcTuningLOH")                              \
-                                        X(BGC_STEPPING, "BgcStepping")                             \
-                                            X(INDUCED_AGGRESSIVE, "InducedAggressive")
+    X(INDUCED, "Induced")                                                                          \
+    X(LOW_MEMORY, "LowMemory") X(EMPTY, "Empty") X(ALLOC_LARGE, "AllocLarge") X(OUT_OF_SPACE_SOH,  \
+                                                                                "OutOfSpaceSOH")   \
+        X(OUT_OF_SPACE_LOH, "OutOfSpaceLOH") X(INDUCED_NOT_FORCED, "InducedNotForced")             \
+            X(INTERNAL, "Internal") X(INDUCED_LOW_MEMORY, "InducedLowMemory")                      \
+                X(INDUCED_COMPACTING, "InducedCompacting") X(LOW_MEMORY_HOST, "LowMemoryHost")     \
+                    X(PM_FULL_GC, "PMFullGC") X(LOW_MEMORY_HOST_BLOCKING, "LowMemoryHostBlocking") \
+                        X(BGC_TUNING_SOH, "BgcTuningSOH") X(BGC_TUNING_LOH, "BgcTuningLOH")        \
+                            X(BGC_STEPPING, "BgcStepping")                                         \
+                                X(INDUCED_AGGRESSIVE, "InducedAggressive")
 enum gcmon_reason { GCMON_REASON_VALUES(GCMON_ENUMERATOR) };
 
 /* A set of details has bit `1u << GCMON_DETAIL_...` for each. */
-#define GCMON_DETAIL_VALUES(X)                                                         \
-    X(DETAIL_STACKS, "stacks")                                                         \
-    X(DETAIL_ALLOCATIONS, "allocations") X(DETAIL_FINALIZERS, "finalizers")            \
-        X(DETAIL_PINNING, "pinning") X(DETAIL_MARKS, "marks") X(DETAIL_JOINS, "joins") \
-            X(DETAIL_WAITS, "waits") X(DETAIL_HEAPS, "heaps")
+#define GCMON_DETAIL_VALUES(X)                                                               \
+    X(DETAIL_STACKS, "stacks")                                                               \
+    X(DETAIL_ALLOCATIONS, "allocations")                                                     \
+    X(DETAIL_FINALIZERS, "finalizers") X(DETAIL_PINNING, "pinning") X(DETAIL_MARKS, "marks") \
+        X(DETAIL_JOINS, "joins") X(DETAIL_WAITS, "waits") X(DETAIL_HEAPS, "heaps")
 enum gcmon_detail { GCMON_DETAIL_VALUES(GCMON_ENUMERATOR) };
 
 #define GCMON_GAP_CAUSE_VALUES(X) \
@@ -254,6 +254,7 @@ struct gcmon_datas {
     X(FLAG, demoting, , "Pinning kept survivors in a young generation")                         \
     X(NUMBER, time, , "When its first pause began, in Unix seconds")                            \
     X(NUMBER, start_ms, , "When its first pause began, since the trace began")                  \
+    X(NUMBER, work_start_ms, , "When its work began, since the trace began")                    \
     X(NUMBER, end_ms, , "When it ended, since the trace began")                                 \
     X(NUMBER, pause_ms, , "Time for which managed threads were stopped")                        \
     X(NUMBER, suspend_ms, , "The part of that spent stopping them")                             \

@@ -139,6 +139,7 @@ static void complete_times(struct collection *collection) {
     struct gcmon_gc *gc = &collection->gc;
     int64_t end_ns = larger(collection->ended_ns, collection->last_pause_end_ns);
     int64_t duration_ns = larger(collection->ended_ns - collection->began_ns, 0);
+    gc->work_start_ms = ms_of(collection->began_ns);
     gc->end_ms = ms_of(end_ns);
     gc->duration_ms = ms_of(duration_ns);
     gc->pause_ms = ms_of(collection->pause_ns);
