@@ -40,7 +40,7 @@ gcmon.on("attach", function(process)
   if not has_told_keys then
     has_told_keys = true
     local hint = "press s for current stats or any other key to exit"
-    local has_room = (gcmon.terminal.size() or math.huge) >= #hint + 16
+    local has_room = (gcmon.terminal.size() or math.huge) >= #hint + 2 * #"------- "
     print(paint(has_room and "------- " .. hint .. " -------" or hint, theme.message_color) .. "\n")
   end
   if not config.many then

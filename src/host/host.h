@@ -28,6 +28,7 @@ struct gcmon_host {
 
     uv_mutex_t mail_lock; /* Over the rest. */
     struct buffer mail;
+    size_t unsaid_failures; /* Those that found no room in it. */
     int terminal_columns, terminal_rows;
 };
 

@@ -21,6 +21,8 @@ static void send_mail(struct gcmon_host *host, enum mail_kind kind, const char *
     uv_mutex_lock(&host->mail_lock);
     if (host->mail.size < MOST_MAIL_BYTES)
         buffer_printf(&host->mail, "%c%s%c", kind, text, '\0');
+    else
+        host->unsaid_failures += kind == MAIL_FAILED_DELIVERY;
     uv_mutex_unlock(&host->mail_lock);
     queue_wake(host->feed.queue);
 }
@@ -62,7 +64,9 @@ static size_t times_in_a_row(const struct buffer *mail, size_t at) {
 void host_read_mail(struct gcmon_host *host) {
     uv_mutex_lock(&host->mail_lock);
     struct buffer mail = host->mail;
+    size_t unsaid_failures = host->unsaid_failures;
     host->mail = (struct buffer){0};
+    host->unsaid_failures = 0;
     uv_mutex_unlock(&host->mail_lock);
     host_measure_terminal(host);
 
@@ -79,4 +83,7 @@ void host_read_mail(struct gcmon_host *host) {
             host_deliver(host, &(struct event){.kind = EVENT_RESIZE});
     }
     buffer_free(&mail);
+    if (unsaid_failures > 0)
+        console_say(&host->stage.console, GCMON_WARNING, "%zu more alerts were not delivered",
+                    unsaid_failures);
 }

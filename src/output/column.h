@@ -18,8 +18,8 @@ struct source {
 bool source_find(const char *path, struct source *source);
 
 struct column {
-    char title[TITLE_ROOM]; /* Printable. */
-    size_t width;
+    char title[TITLE_ROOM];    /* Printable. */
+    size_t width, tight_width; /* The least, as usual and on a narrow terminal. */
     int decimals;
     bool grouped, is_time;
     /* The cell is value / per / divisor. With no `value`, a script computes it. */

@@ -31,8 +31,8 @@ static void set_widths(struct table *table, const struct column *columns, size_t
     table->shown_count = count;
     for (size_t i = 0; i < count; i++) {
         size_t title = text_width(columns[i].title, strlen(columns[i].title));
-        table->widths[i] =
-            larger(larger(title, table->widest_values[i]), is_tight ? 0 : columns[i].width);
+        table->widths[i] = larger(larger(title, table->widest_values[i]),
+                                  is_tight ? columns[i].tight_width : columns[i].width);
     }
 }
 

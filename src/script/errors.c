@@ -51,10 +51,13 @@ int locate_error(lua_State *L) {
         lua_pushfstring(L, "%s: %s", *place ? place : script->limits.script_name,
                         rest ? rest : message);
 
-    if (script->last_unknown && strstr(message, "nil")) {
+    if (script->last_unknown && strstr(message, "nil"))
         lua_pushfstring(L, "; %s was unknown here, so test it for nil first", script->last_unknown);
-        lua_concat(L, 2);
-    }
+    else if (strstr(message, "near '<\\194>'") || strstr(message, "near '<\\226>'"))
+        lua_pushliteral(L, "; that may be a pasted no-break space or curly quote, so retype it");
+    else
+        lua_pushliteral(L, "");
+    lua_concat(L, 2);
     return 1;
 }
 

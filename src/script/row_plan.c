@@ -36,6 +36,7 @@ static void read_column(lua_State *L, struct column *column) {
     char path[TITLE_ROOM];
     *column = (struct column){
         .width = (size_t)number_member(L, "width", 0, MOST_WIDTH, 0),
+        .tight_width = (size_t)number_member(L, "tight_width", 0, MOST_WIDTH, 0),
         .decimals = (int)number_member(L, "decimals", ALL_DECIMALS, MOST_DECIMALS, ALL_DECIMALS),
         .divisor = number_member(L, "divisor", 1e-9, INFINITY, 1),
         .grouped = flag_member(L, "grouped"),

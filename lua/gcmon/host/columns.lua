@@ -14,6 +14,7 @@ local words = require("gcmon.host.words")
 ---@field grouped? boolean
 ---@field is_time? boolean
 ---@field width? integer The least; it is never less than the title's.
+---@field tight_width? integer The same on a narrow terminal.
 
 local MB = 1e6
 local columns = {}
@@ -52,33 +53,55 @@ local function define_size(title, field, help)
 end
 
 define("index", "index", "The GC's number", nil, { width = 10 })
-define("type", "type", "Blocking, background or foreground", nil, { width = 15 })
+define("type", "type", "Blocking, background or foreground", nil, { width = 15, tight_width = 15 })
 define("gen", "gen", "The oldest generation collected", nil, { width = 5 })
-define("reason", "reason", "What triggered it", nil, { width = 21 })
+define("reason", "reason", "What triggered it", nil, { width = 21, tight_width = 10 })
 define("pause (ms)", "pause_ms", "Time for which threads were stopped", 2)
-define("suspension time (ms)", "suspend_ms", "The part of the pause spent stopping them", 3)
+define("suspension time (ms)", "suspend_ms", "The part of the pause spent stopping threads", 3)
 define("pause time (%)", "pause_percent", "The pause's share of the time since the last one", 1)
 define_size("gen0 alloc (mb)", "gen0.allocated_bytes", "Allocated in gen0 since the last GC")
-define("gen0 alloc rate", "gen0.allocated_bytes", "The same, in MB a second", 2, {
-  divisor = MB / 1000,
-  per = "interval_ms",
-})
+define(
+  "gen0 alloc rate",
+  "gen0.allocated_bytes",
+  "MB a second allocated in gen0 since the last GC",
+  2,
+  {
+    divisor = MB / 1000,
+    per = "interval_ms",
+  }
+)
 define_size("peak size (mb)", "peak_bytes", "Heap size on entry")
 define_size("after size (mb)", "after_bytes", "Heap size on exit")
 define("peak/after", "peak_bytes", "Size on entry over size on exit", 2, { per = "after_bytes" })
 define_size("promoted (mb)", "promoted_bytes", "What survived")
 for _, name in ipairs { "gen0", "gen1", "gen2", "LOH" } do
   local path = name:lower()
-  define_size(name .. " size (mb)", path .. ".after_bytes", "Its size on exit")
-  define(name .. " survival rate", path .. ".survival_percent", "Percent that survived", 0)
-  define(name .. " frag ratio", path .. ".fragmentation_percent", "Percent that is free space", 0)
+  define_size(name .. " size (mb)", path .. ".after_bytes", "Size of " .. name .. " on exit")
+  define(
+    name .. " survival rate",
+    path .. ".survival_percent",
+    "Percent of " .. name .. " that survived",
+    0
+  )
+  define(
+    name .. " frag ratio",
+    path .. ".fragmentation_percent",
+    "Percent of " .. name .. " that is free space",
+    0
+  )
 end
 define("finalize promoted (mb)", "finalize_promoted_bytes", "Kept alive for finalizers", 2, {
   divisor = MB,
 })
 define("pinned objects", "pinned_objects", "Pinned objects that the GC met", 0)
 define_size("LOH alloc (mb)", "loh.allocated_bytes", "Allocated in the LOH since the last GC")
-define("time", "time", "When its first pause began", nil, { is_time = true, width = 23 })
+define(
+  "time",
+  "time",
+  "When its first pause began",
+  nil,
+  { is_time = true, width = 23, tight_width = 23 }
+)
 
 ---@type table<string, gcmon.ColumnPlan>
 local by_name = {}

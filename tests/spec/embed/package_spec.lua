@@ -180,7 +180,7 @@ describe("a clone #unsanitized", function()
       assert_watches_a_live_process(command)
       t.wait_until("the GCs in the metrics", function()
         local page = t.check { "curl", "-sS", "--noproxy", "*", "127.0.0.1:" .. port .. "/metrics" }
-        return page:find("\ndotnet_gc_collections_total{[^}]*gen0[^}]*} 2\n")
+        return page:find("\ndotnet_gc_induced_collections_total%b{} 2\n")
       end)
     end)
 
