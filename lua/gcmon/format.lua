@@ -2,6 +2,7 @@
 
 ---@class gcmon.Format
 local format = {}
+require("gcmon.strict")("gcmon.format has no function", format)
 
 local SIZE_UNITS = { "B", "kB", "MB", "GB", "TB", "PB", "EB" }
 

@@ -24,17 +24,18 @@ end
 ---@class gcmon.Histogram
 ---@field private counts table<number, integer> By key.
 ---@field private tops table<number, number> The largest value under each key.
----@field private keys? number[] Sorted; nil after a new bucket.
+---@field private keys number[]|false Sorted; false after a new bucket.
 ---@field private size integer
 ---@field private total number
 ---@field private smallest number
 ---@field private largest number
 local Histogram = {}
 Histogram.__index = Histogram
+require("gcmon.strict")("a histogram has no method", Histogram)
 
 --- Forgets every value.
 function Histogram:clear()
-  self.counts, self.tops, self.keys = {}, {}, nil
+  self.counts, self.tops, self.keys = {}, {}, false
   self.size, self.total, self.smallest, self.largest = 0, 0, huge, -huge
 end
 
@@ -49,7 +50,7 @@ function Histogram:add(value)
   self.size, self.total = self.size + 1, self.total + value
 
   if not count then
-    counts[key], self.tops[key], self.keys = 1, value, nil
+    counts[key], self.tops[key], self.keys = 1, value, false
   else
     counts[key] = count + 1
     if value > self.tops[key] then
@@ -73,7 +74,7 @@ function Histogram:merge(other)
     local top = other.tops[key]
     counts[key], tops[key] = (counts[key] or 0) + count, math.max(tops[key] or top, top)
   end
-  self.size, self.total, self.keys = self.size + other.size, self.total + other.total, nil
+  self.size, self.total, self.keys = self.size + other.size, self.total + other.total, false
   self.smallest = math.min(self.smallest, other.smallest)
   self.largest = math.max(self.largest, other.largest)
   return self

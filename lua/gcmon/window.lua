@@ -29,11 +29,12 @@ local LEAST_ROOM = 16
 ---@field package room integer The queue is moved down when `last` reaches this.
 ---@field package total number
 ---@field package folded integer How many values the slices hold.
----@field package smallest? number
----@field package largest? number Nil when it must be looked for again.
----@field package scanned integer The last place in the queue that those two take in.
+---@field package smallest number
+---@field package largest number
+---@field package scanned integer|false The last place that those two take in; false if they are stale.
 local Window = {}
 Window.__index = Window
+require("gcmon.strict")("a window has no method", Window)
 
 --- Adds up afresh, since taking values out of a float leaves rounding errors behind.
 ---@param self gcmon.Window
@@ -55,13 +56,13 @@ local function expire(self)
 
   while slices[1] and slices[1].first_ms + span_ms <= now_ms do
     local slice = table.remove(slices, 1)
-    gone, self.since_ms, self.largest = gone + slice.values:sum(), slice.last_ms, nil
+    gone, self.since_ms, self.scanned = gone + slice.values:sum(), slice.last_ms, false
     self.folded = self.folded - slice.values:count()
   end
   while first <= last and times[first] + span_ms <= now_ms do
     local value = values[first]
     if value == self.largest or value == self.smallest then
-      self.largest = nil
+      self.scanned = false
     end
     gone, first = gone + value, first + 1
   end
@@ -101,17 +102,16 @@ local function make_room(self)
   end
   table.move(self.times, self.first, self.last, 1)
   table.move(self.values, self.first, self.last, 1)
-  self.first, self.last, self.largest = 1, self.last - self.first + 1, nil
+  self.first, self.last, self.scanned = 1, self.last - self.first + 1, false
   recount(self)
 end
 
 ---@param self gcmon.Window
 local function find_extremes(self)
   expire(self)
-  local smallest, largest, from =
-    self.smallest, self.largest, math.max(self.scanned + 1, self.first)
-  if not smallest or not largest then
-    smallest, largest, from = huge, -huge, self.first
+  local smallest, largest, scanned = self.smallest, self.largest, self.scanned
+  if not scanned then
+    smallest, largest, scanned = huge, -huge, 0
     for _, slice in ipairs(self.slices) do
       smallest = math.min(smallest, slice.values:min())
       largest = math.max(largest, slice.values:max())
@@ -119,7 +119,7 @@ local function find_extremes(self)
   end
 
   local values = self.values
-  for i = from, self.last do
+  for i = math.max(scanned + 1, self.first), self.last do
     local value = values[i]
     smallest, largest = value < smallest and value or smallest, value > largest and value or largest
   end
@@ -131,7 +131,7 @@ function Window:clear()
   self.since_ms, self.expiry_ms = now(), now() + self.span_ms
   self.slices, self.times, self.values = {}, {}, {}
   self.first, self.last, self.room, self.total = 1, 0, LEAST_ROOM, 0
-  self.folded, self.largest, self.scanned = 0, nil, 0
+  self.folded, self.smallest, self.largest, self.scanned = 0, huge, -huge, 0
 end
 
 --- Adds a value at `gcmon.now()`. One that is unknown (nil, NaN or infinite) is left out.
