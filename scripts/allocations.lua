@@ -1,0 +1,184 @@
+local options = gcmon.recipe {
+  api = 1,
+  summary = "Rank the types and call sites that allocate the most",
+  description = "Prints its rankings when a process ends or the run stops. The runtime samples "
+    .. "about one allocation in each 100 kB, so a figure from few samples is rough.",
+  options = {
+    top = { type = "integer", default = 15, help = "Rows in each ranking" },
+    sites = { default = true, help = "Rank call sites too, which needs stacks and costs more" },
+    folded = { default = false, help = "Print only folded stacks, for a flame graph" },
+  },
+  detail = function(options)
+    return (options.sites or options.folded) and { "allocations", "stacks" } or { "allocations" }
+  end,
+}
+
+local call_site = require("gcmon.frames").call_site
+local new_ranking = require("gcmon.ranking")
+local format, style = gcmon.format, gcmon.style
+
+local MOST_KEYS = 10000
+local UNKNOWN = "(unknown)"
+local CSV_FIELDS =
+  { "pid", "process", "by", "name", "heap", "bytes", "percent", "samples", "exact" }
+
+local types, sites, stacks = new_ranking(MOST_KEYS), new_ranking(MOST_KEYS), new_ranking(MOST_KEYS)
+local wrote_csv_header = false
+
+---@class allocations.Totals
+---@field bytes integer
+---@field samples integer
+---@field heaps table<string, integer> Bytes.
+
+---@param process gcmon.Process
+---@param totals allocations.Totals
+local function print_folded(process, totals)
+  local root = gcmon.config.many and format.process(process):gsub(";", ",") .. ";" or ""
+  local rest = totals.bytes
+  for _, entry in ipairs((stacks:take(process))) do
+    local outermost_first = {}
+    for frame in entry.key:gsub(";", ","):gmatch("[^\n]+") do
+      table.insert(outermost_first, 1, frame)
+    end
+    print(("%s%s %d"):format(root, table.concat(outermost_first, ";"), entry.weight))
+    rest = rest - entry.weight
+  end
+  if rest > 0 then
+    print(("%s(rare stacks) %d"):format(root, rest))
+  end
+end
+
+---@param ranking gcmon.Ranking
+---@param process gcmon.Process
+---@param totals allocations.Totals
+---@return table[] rows
+local function take_rows(ranking, process, totals)
+  local entries, thinned = ranking:take(process)
+  local rows = {}
+  for i = 1, math.min(#entries, options.top) do
+    local heap, name = entries[i].key:match("^(.-)\n(.*)")
+    rows[i] = {
+      name = name,
+      heap = heap,
+      bytes = entries[i].weight,
+      percent = 100 * entries[i].weight / math.max(totals.bytes, 1),
+      samples = entries[i].count,
+      exact = not thinned and process.totals.lost_events == 0,
+    }
+  end
+  return rows
+end
+
+---@param title string
+---@param rows table[]
+---@param totals allocations.Totals
+local function print_table(title, rows, totals)
+  if #rows == 0 then
+    return
+  end
+  local line, rest = "%10s %7s %9s  %-6s  %s", totals.bytes
+  print()
+  print(style(line:format("Bytes", "Share", "Samples", "Heap", title), "bold"))
+  for _, row in ipairs(rows) do
+    local size, share = format.size(row.bytes), format.percent(row.percent)
+    print(line:format(size, share, format.count(row.samples), row.heap, row.name))
+    rest = rest - row.bytes
+  end
+  if rest > 0 then
+    print(
+      line:format(format.size(rest), format.percent(100 * rest / totals.bytes), "", "", "others")
+    )
+  end
+  if not rows[1].exact then
+    print("Each row is a lower bound: some samples were lost, or too rare to keep.")
+  end
+end
+
+---@param process gcmon.Process
+---@param by string
+---@param rows table[]
+local function print_csv(process, by, rows)
+  if not wrote_csv_header then
+    wrote_csv_header = true
+    gcmon.write(gcmon.csv(CSV_FIELDS, #CSV_FIELDS))
+  end
+  for _, row in ipairs(rows) do
+    row.pid, row.process, row.by = process.pid, process.name, by
+    local cells = {}
+    for i, field in ipairs(CSV_FIELDS) do
+      cells[i] = row[field]
+    end
+    gcmon.write(gcmon.csv(cells, #CSV_FIELDS))
+  end
+end
+
+---@param process gcmon.Process
+---@param totals allocations.Totals
+local function print_rankings(process, totals)
+  local by_type, by_site = take_rows(types, process, totals), take_rows(sites, process, totals)
+  local heaps, elapsed_ms = totals.heaps, process.totals.elapsed_ms
+
+  if gcmon.config.format == "json" then
+    print(gcmon.json {
+      process = { pid = process.pid, name = process.name },
+      elapsed_ms = elapsed_ms,
+      samples = totals.samples,
+      bytes = totals.bytes,
+      small_bytes = heaps.small,
+      large_bytes = heaps.large,
+      pinned_bytes = heaps.pinned,
+      exact = process.totals.lost_events == 0,
+      types = by_type,
+      sites = options.sites and by_site or nil,
+    })
+  elseif gcmon.config.format == "csv" then
+    print_csv(process, "type", by_type)
+    print_csv(process, "site", by_site)
+  else
+    local headline = ("%s allocated %s %s in %s"):format(
+      format.process(process),
+      process.totals.lost_events > 0 and "at least" or "about",
+      format.size(totals.bytes),
+      format.time(elapsed_ms)
+    )
+    local small, large, pinned = heaps.small, heaps.large, heaps.pinned
+    local split = ": %s small, %s large, %s pinned"
+    print(
+      style(headline, "bold")
+        .. split:format(format.size(small), format.size(large), format.size(pinned))
+    )
+    print_table("Type", by_type, totals)
+    print_table("Call site", by_site, totals)
+    print()
+  end
+end
+
+gcmon.each_process(function(process)
+  local heaps = { small = 0, large = 0, pinned = 0 }
+  local totals = { bytes = 0, samples = 0, heaps = heaps }
+
+  gcmon.on("allocation", function(sample)
+    local bytes, heap, type_name = sample.bytes, sample.heap, sample.type or UNKNOWN
+    totals.bytes, totals.samples = totals.bytes + bytes, totals.samples + 1
+    heaps[heap] = (heaps[heap] or 0) + bytes
+
+    if options.folded then
+      stacks:add(process, type_name .. "\n" .. table.concat(sample.stack or {}, "\n"), bytes)
+      return
+    end
+    types:add(process, heap .. "\n" .. type_name, bytes)
+    if options.sites then
+      sites:add(process, heap .. "\n" .. (call_site(sample.stack) or UNKNOWN), bytes)
+    end
+  end)
+
+  gcmon.on("detach", function()
+    if totals.samples == 0 then
+      gcmon.note(("allocations: no allocation was sampled in %s"):format(format.process(process)))
+    elseif options.folded then
+      print_folded(process, totals)
+    else
+      print_rankings(process, totals)
+    end
+  end)
+end)

@@ -1,0 +1,220 @@
+local options = gcmon.recipe {
+  api = 1,
+  summary = "Show who induces GCs and who allocates large objects",
+  description = "Prints each call stack the first time that it does either, counts its repeats, "
+    .. "and ranks the stacks of each process at its end.",
+  options = {
+    large = { default = true, help = "Watch large allocations too, which costs the target more" },
+    depth = { type = "integer", default = 20, help = "Frames to print of each stack" },
+    top = { type = "integer", default = 10, help = "Stacks in each ranking" },
+    repeats = { type = "time", default = "5s", help = "How often to say which stacks came again" },
+  },
+  detail = function(options)
+    return options.large and { "stacks", "allocations" } or { "stacks" }
+  end,
+}
+
+local call_site = require("gcmon.frames").call_site
+local new_ranking = require("gcmon.ranking")
+local format, style = gcmon.format, gcmon.style
+
+local MOST_STACKS = 2000
+local as_json = gcmon.config.format == "json"
+
+-- CSV has one kind of row, and these are not it.
+local say = gcmon.config.format == "csv" and gcmon.note or print
+
+---@class stacks.Kind
+---@field event string
+---@field noun string
+---@field title string
+---@field unit string What its stacks are weighed by.
+---@field show fun(weight: number): string
+---@field ranking gcmon.Ranking
+
+---@type stacks.Kind
+local INDUCED = {
+  event = "induced_gc",
+  noun = "induced GC",
+  title = "Induced GCs",
+  unit = "pause_ms",
+  show = function(ms)
+    return format.time(ms) .. " paused"
+  end,
+  ranking = new_ranking(MOST_STACKS),
+}
+
+---@type stacks.Kind
+local LARGE = {
+  event = "large_allocation",
+  noun = "large allocation",
+  title = "Large allocations",
+  unit = "bytes",
+  show = format.size,
+  ranking = new_ranking(MOST_STACKS),
+}
+
+local last_id = 0
+
+---@param entry gcmon.Ranked
+---@return string[]
+local function frames_of(entry)
+  local stack = {}
+  for frame in entry.key:gmatch("[^\n]+") do
+    stack[#stack + 1] = frame
+  end
+  return stack
+end
+
+---@param process gcmon.Process
+---@param fields table
+local function say_json(process, fields)
+  fields.process = { pid = process.pid, name = process.name }
+  print(gcmon.json(fields))
+end
+
+---@param process gcmon.Process
+---@param text string
+local function say_about(process, text)
+  say(gcmon.config.many and format.process(process) .. ": " .. text or text)
+end
+
+---@param process gcmon.Process
+---@param headline string
+---@param entry gcmon.Ranked
+local function say_stack(process, headline, entry)
+  local stack = frames_of(entry)
+  say_about(process, style(("Stack %d: %s"):format(entry.id, headline), "bold"))
+  for i = 1, math.min(#stack, options.depth) do
+    say("    " .. (stack[i] == entry.site and style(stack[i], "bold") or stack[i]))
+  end
+  if #stack > options.depth then
+    say(("    and %s"):format(format.count(#stack - options.depth, "more frame")))
+  elseif #stack == 0 then
+    say("    (no stack was recorded)")
+  end
+end
+
+---@param kind stacks.Kind
+---@param process gcmon.Process
+local function say_ranking(kind, process)
+  local entries, thinned = kind.ranking:take(process)
+  local at_least = thinned or process.totals.lost_events > 0
+  local shown = math.min(#entries, options.top)
+
+  if not as_json and shown > 0 then
+    local title = ("%s of %s, by stack"):format(kind.title, format.process(process))
+    say("")
+    say(style(title .. (at_least and " (at least: some were not counted)" or ""), "bold"))
+  end
+  for rank = 1, shown do
+    local entry = entries[rank]
+    if as_json then
+      say_json(process, {
+        event = "ranking",
+        of = kind.event,
+        rank = rank,
+        stack_id = entry.id,
+        stack = frames_of(entry),
+        count = entry.count,
+        [kind.unit] = entry.weight,
+        exact = not at_least,
+      })
+    else
+      local times, weight = format.count(entry.count, "time"), kind.show(entry.weight)
+      say(("  %14s  %16s  stack %-4d %s"):format(times, weight, entry.id, entry.site))
+    end
+  end
+  if not as_json and #entries > shown then
+    say(("  and %s"):format(format.count(#entries - shown, "lighter stack")))
+  end
+end
+
+gcmon.each_process(function(process)
+  local repeated, seen_any = {}, false -- `repeated` lists the stacks that came again, untold.
+
+  local function say_repeats()
+    for _, entry in ipairs(repeated) do
+      local kind, count = entry.kind, entry.count - entry.told_count
+      local weight = entry.weight - entry.told_weight
+      entry.told_count, entry.told_weight = entry.count, entry.weight
+      if as_json then
+        local fields = { event = "repeat", of = kind.event, stack_id = entry.id, count = count }
+        fields[kind.unit] = weight
+        say_json(process, fields)
+      else
+        local what = format.count(count, kind.noun) .. ", " .. kind.show(weight)
+        say_about(process, ("Stack %d again: %s, in %s"):format(entry.id, what, entry.site))
+      end
+    end
+    repeated = {}
+  end
+
+  ---@return gcmon.Ranked? entry If the stack is new.
+  local function count(kind, stack, weight)
+    local entry = kind.ranking:add(process, stack and table.concat(stack, "\n") or "", weight)
+    if entry.count == 1 then
+      last_id, seen_any = last_id + 1, true
+      entry.id, entry.kind, entry.site = last_id, kind, call_site(stack) or "unknown code"
+      entry.told_count, entry.told_weight = 1, weight
+      return entry
+    elseif entry.count == entry.told_count + 1 then
+      repeated[#repeated + 1] = entry
+      if #repeated == 1 then
+        gcmon.after(options.repeats, say_repeats)
+      elseif #repeated == MOST_STACKS then
+        say_repeats()
+      end
+    end
+  end
+
+  gcmon.on("gc", function(gc)
+    local entry = gc.induced and count(INDUCED, gc.stack, gc.pause_ms)
+    if entry and as_json then
+      say_json(process, {
+        event = INDUCED.event,
+        time = gc.time,
+        index = gc.index,
+        gen = gc.gen,
+        reason = gc.reason,
+        pause_ms = gc.pause_ms,
+        stack_id = entry.id,
+        stack = gc.stack,
+      })
+    elseif entry then
+      local what = ("induced GC %d (gen%d, %s), "):format(gc.index, gc.gen, gc.reason)
+      say_stack(process, what .. INDUCED.show(gc.pause_ms), entry)
+    end
+  end)
+
+  local function on_allocation(sample)
+    local entry = sample.heap == "large" and count(LARGE, sample.stack, sample.bytes)
+    if entry and as_json then
+      say_json(process, {
+        event = LARGE.event,
+        time = sample.time,
+        type = sample.type,
+        size_bytes = sample.size_bytes,
+        bytes = sample.bytes,
+        stack_id = entry.id,
+        stack = sample.stack,
+      })
+    elseif entry then
+      local size = sample.size_bytes and ", " .. format.size(sample.size_bytes) or ""
+      say_stack(process, ("large allocation of %s%s"):format(sample.type or "-", size), entry)
+    end
+  end
+  if options.large then
+    gcmon.on("allocation", on_allocation)
+  end
+
+  gcmon.on("detach", function()
+    say_repeats()
+    say_ranking(INDUCED, process)
+    say_ranking(LARGE, process)
+    if not seen_any then
+      local what = options.large and "induced GC or large allocation" or "induced GC"
+      gcmon.note(("stacks: saw no %s in %s"):format(what, format.process(process)))
+    end
+  end)
+end)
