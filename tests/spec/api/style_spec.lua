@@ -1,0 +1,66 @@
+local testing = require("gcmon.testing")
+
+local function output_of(code)
+  local run = testing.run { code = code, records = {} }
+  assert.are.equal(0, run.status, run.stderr)
+  return run.output
+end
+
+describe("gcmon.style", function()
+  local style = require("gcmon.style")
+
+  it("reads Spectre.Console's styles in any letter case", function()
+    for spec, codes in pairs {
+      ["bold #8a6000"] = "1;38;2;138;96;0",
+      ["i #C82"] = "3;38;2;204;136;34",
+      ["White ON Red"] = "38;5;15;48;5;9",
+      ["  dim   underline on rgb(1, 2,3) "] = "2;4;48;2;1;2;3",
+      ["SkyBlue1"] = "38;5;117",
+      ["deepskyblue4_2 on gray93"] = "38;5;25;48;5;255",
+      ["purple on purple_2"] = "38;5;5;48;5;129",
+      ["default on 17"] = "48;5;17",
+    } do
+      assert.are.equal("\27[" .. codes .. "m", style.parse(spec), spec)
+    end
+    assert.are.equal("", style.parse(""))
+  end)
+
+  it("names every colour of the palette", function()
+    local named = {}
+    for _, number in pairs(require("gcmon.palette")) do
+      named[number - 15] = true
+    end
+    assert.are.equal(240, #named)
+  end)
+
+  it("says what is wrong with a colour", function()
+    for spec, problem in pairs {
+      ["#12345"] = "#rrggbb",
+      ["rgb(1,2,300)"] = "0 to 255",
+      ["256"] = "0 to 255",
+      ["red blue"] = "both colours",
+      ["red on"] = "background",
+    } do
+      assert.matches(problem, select(2, style.parse(spec)))
+    end
+  end)
+
+  it("suggests the nearest word", function()
+    local output = output_of('print(gcmon.style.parse("bold skyblu1"))')
+    assert.matches("did you mean 'skyblue1'", output)
+  end)
+
+  it("is plain where output is no terminal, and still refuses a typo there", function()
+    assert.are.equal("7\n", output_of('print(gcmon.style(7, "bold red"))'))
+    assert.matches("did you mean 'bold'", output_of('print(pcall(gcmon.style, "x", "bolt"))'))
+  end)
+
+  it("colours text on a terminal", function()
+    _G.gcmon = { config = { color = true } }
+    finally(function()
+      _G.gcmon = nil
+    end)
+    assert.are.equal("\27[1mx\27[0m", style("x", "bold"))
+    assert.are.equal("x", style("x", nil))
+  end)
+end)
