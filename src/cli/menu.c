@@ -67,12 +67,19 @@ static void add_line(struct buffer *out, const char *style, struct buffer *text,
     text->size = 0;
 }
 
-static void add_ticked_names(struct buffer *line, const struct menu *menu) {
-    buffer_add_text(line, menu->ticked_count ? "index" : "Tick at least one.");
-    for (size_t place = 1; place <= menu->ticked_count; place++)
-        for (size_t i = 0; i < menu->count; i++)
-            if (menu->items[i].place == place)
-                buffer_printf(line, " | %s", menu->items[i].name);
+/* The header to come. Where that is too wide, its end, which is where a tick shows. */
+static void add_ticked_names(struct buffer *line, const struct menu *menu, int columns) {
+    size_t first = 1;
+    do {
+        line->size = 0;
+        buffer_add_text(line, !menu->ticked_count ? "Tick at least one."
+                              : first > 1         ? "..."
+                                                  : "index");
+        for (size_t place = first; place <= menu->ticked_count; place++)
+            for (size_t i = 0; i < menu->count; i++)
+                if (menu->items[i].place == place)
+                    buffer_printf(line, " | %s", menu->items[i].name);
+    } while (line->size >= (size_t)columns && ++first <= menu->ticked_count);
 }
 
 static void scroll_to_cursor(struct menu *menu, int rows) {
@@ -106,7 +113,7 @@ static void paint(struct menu *menu) {
                       item->name, item->help);
         add_line(&out, i == menu->cursor ? "\n\033[7m" : "\n", &line, columns);
     }
-    add_ticked_names(&line, menu);
+    add_ticked_names(&line, menu, columns);
     add_line(&out, "\n\033[K\n", &line, columns);
     buffer_add_text(&out, "\033[J");
 

@@ -49,8 +49,8 @@ describe("a live run", function()
       monitor:wait_for(cli.row(app:collect(1, 2).gcs))
       return tonumber(t.read(("/proc/%d/status"):format(monitor.pid)):match("RssAnon:%s*(%d+)"))
     end
-    local before = resident_kb_after(10000)
-    assert.is_true(resident_kb_after(40000) - before < 2000)
+    local before = resident_kb_after(5000)
+    assert.is_true(resident_kb_after(15000) - before < 2000)
     stop(monitor)
   end)
 

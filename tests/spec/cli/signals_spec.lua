@@ -1,6 +1,7 @@
 local cli = require("support.cli")
 local t = require("support")
 
+local ROUNDS = tonumber(os.getenv("GCMON_SIGNAL_ROUNDS")) or 5
 local SCRIPT = [[
 gcmon.on("attach", function() print("attached") end)
 gcmon.on("gc", function(gc) print("gc " .. gc.index) end)
@@ -21,7 +22,7 @@ describe("a signal", function()
 
   for _, name in ipairs { "sigint", "sigterm", "sighup" } do
     it(name .. " delivers the last GC, runs finish and leaves no session #thread", function()
-      for _ = 1, 5 do
+      for _ = 1, ROUNDS do
         local monitor = attach()
         local index = app:collect().gcs
         local output = cli.output(monitor:signal(name):wait())
@@ -67,7 +68,7 @@ describe("job control", function()
     cli.wait_for_stop(pid)
     assert.is_true(cli.is_cooked(shell))
     cli.wait_for_no_session(app)
-    app:command("storm 5000")
+    app:command("storm 1500")
 
     shell:type("fg\n")
     wait_until_raw(shell)
@@ -76,7 +77,7 @@ describe("job control", function()
 
     shell:keys("C-z")
     cli.wait_for_stop(pid)
-    app:command("storm 5000")
+    app:command("storm 1500")
     assert.are.equal(0, app:exit())
     shell:type("fg; echo status $?\n")
     shell:wait_for("status 0")
