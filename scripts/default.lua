@@ -10,14 +10,14 @@ local config = gcmon.config
 local theme = config.theme
 
 -- The terminal's own palette, which suits its background.
-gcmon.columns {
+gcmon.columns(not config.color and {} or {
   header_style = theme.gc_table_header_color or "bold",
   row_styles = {
     gen0 = theme.gen0_row_color,
     gen1 = theme.gen1_row_color or "teal",
     gen2 = theme.gen2_row_color or "bold purple",
   },
-}
+})
 
 -- The rest is for people; JSON and CSV hold rows alone.
 if config.format ~= "table" then

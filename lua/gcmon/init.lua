@@ -75,4 +75,16 @@ rawset(_G, "xpcall", function(fn, handler, ...)
 end)
 rawset(_G, "print", native.print)
 
+-- A trusted script's io.write goes the way of print, unless it has chosen another output.
+local io = rawget(_G, "io")
+if io then
+  function io.write(...)
+    if io.output() ~= io.stdout then
+      return io.output():write(...)
+    end
+    native.write(...)
+    return io.stdout
+  end
+end
+
 return setmetatable(api, { __index = load_member })

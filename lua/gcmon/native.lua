@@ -16,6 +16,7 @@
 ---@field grant_file fun(argument_or_default: integer|string): gcmon.File
 ---@field is_stopping fun(): boolean
 ---@field json fun(value: any): string
+---@field keeping_call_site fun(fn: function): function
 ---@field listen fun(event: string, dispatch: function)
 ---@field met_unknown fun(): boolean
 ---@field nearest fun(word: string, words: string[]): string?

@@ -11,14 +11,17 @@ enum { SINK_EVERY_MS = 60 * 1000, DEEPEST_CALL_SITE = 50 };
 /* How the chunk of each built-in module is named. */
 static const char MODULE_PREFIX[] = "gcmon.";
 
+bool is_built_in(const lua_Debug *frame) {
+    return frame->source[0] == '=' &&
+           strncmp(frame->source + 1, MODULE_PREFIX, strlen(MODULE_PREFIX)) == 0;
+}
+
 void find_call_site(lua_State *L, char *place, size_t size) {
     lua_Debug frame;
     place[0] = '\0';
     for (int level = 0; level < DEEPEST_CALL_SITE && lua_getstack(L, level, &frame); level++) {
         lua_getinfo(L, "Sl", &frame);
-        bool is_built_in = frame.source[0] == '=' &&
-                           strncmp(frame.source + 1, MODULE_PREFIX, strlen(MODULE_PREFIX)) == 0;
-        if (frame.currentline > 0 && !is_built_in) {
+        if (frame.currentline > 0 && !is_built_in(&frame)) {
             snprintf(place, size, "%s:%d", frame.short_src, frame.currentline);
             return;
         }

@@ -7,6 +7,9 @@
 
 struct script;
 
+/* Whether a frame, with its "S" information, is in one of the modules under lua/gcmon/. */
+bool is_built_in(const lua_Debug *frame);
+
 /* Writes "file:line" of the innermost call that is not in a gcmon module, or else "". */
 void find_call_site(lua_State *L, char *place, size_t size);
 

@@ -53,14 +53,26 @@ static void *allocate(void *context, void *block, size_t old_size, size_t new_si
         spares_keep(&limits->spares, block, old_size);
         return NULL;
     }
+    /* Mostly Lua answers a refusal by collecting its garbage and asking for the same again. */
+    bool is_second_try = limits->refused_bytes == new_size;
+    if (limits->refused_bytes && !is_second_try)
+        stop(limits, STOPPED_FOR_MEMORY);
+
     void *moved = NULL;
     if (new_size <= (size_t)MOST_SCRIPT_MB * 1000 * 1000 - others_bytes)
         moved = spares_resize(&limits->spares, block, new_size);
+    limits->refused_bytes = moved ? 0 : new_size;
     if (moved)
         limits->used_bytes = others_bytes + new_size;
-    else
+    else if (is_second_try)
         stop(limits, STOPPED_FOR_MEMORY);
     return moved;
+}
+
+bool limits_are_passed(struct limits *limits) {
+    if (limits->refused_bytes)
+        stop(limits, STOPPED_FOR_MEMORY);
+    return limits->stop_reason != NOT_STOPPED;
 }
 
 lua_State *limits_new_state(struct limits *limits) {

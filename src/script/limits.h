@@ -20,6 +20,7 @@ enum stop_reason { NOT_STOPPED, STOPPED_FOR_TIME, STOPPED_FOR_MEMORY };
 struct limits {
     const char *script_name;
     size_t used_bytes;
+    size_t refused_bytes; /* The last request for memory, if it was refused. */
     struct spares spares;
     _Atomic(lua_State *) running; /* The coroutine that runs now. */
     atomic_int budget_ms;         /* For the current call. */
@@ -31,6 +32,9 @@ struct limits {
 /* A state with no libraries, or NULL. */
 lua_State *limits_new_state(struct limits *limits);
 void limits_close_state(struct limits *limits, lua_State *L);
+
+/* Ask after each call. The state must then not run again. */
+bool limits_are_passed(struct limits *limits);
 
 /* Makes the functions of the global `coroutine` keep `running` right. */
 void limits_track_coroutines(lua_State *L);

@@ -144,6 +144,20 @@ static int native_call_site(lua_State *L) {
     return 1;
 }
 
+static int call_upvalue(lua_State *L) {
+    lua_pushvalue(L, lua_upvalueindex(1));
+    lua_insert(L, 1);
+    lua_call(L, lua_gettop(L) - 1, LUA_MULTRET);
+    return lua_gettop(L);
+}
+
+/* Wraps a function that needs its call site. A tail call keeps the caller's frame only for C. */
+static int native_keeping_call_site(lua_State *L) {
+    lua_settop(L, 1);
+    lua_pushcclosure(L, call_upvalue, 1);
+    return 1;
+}
+
 static int native_is_stopping(lua_State *L) {
     lua_pushboolean(L, script_of(L)->limits.stop_reason != NOT_STOPPED);
     return 1;
@@ -193,9 +207,15 @@ static int native_want_detail(lua_State *L) {
     struct stage *stage = stage_of(L);
     lua_Integer number = luaL_checkinteger(L, 1);
     luaL_argcheck(L, number >= 1 && (size_t)number <= detail_names.count, 1, "no such detail");
-    if (stage->has_started)
-        return luaL_error(L, "details can be asked for only before monitoring starts");
-    *(lua_toboolean(L, 2) ? &stage->replay_details : &stage->details) |= 1U << (number - 1);
+    unsigned *wanted = lua_toboolean(L, 2) ? &stage->replay_details : &stage->details;
+    unsigned detail = 1U << (number - 1);
+    if (!stage->has_started)
+        *wanted |= detail;
+    else if (!((stage->details | stage->replay_details) & detail))
+        return luaL_error(L,
+                          "monitoring has started without the detail \"%s\"; add it to the "
+                          "`detail` list of gcmon.recipe",
+                          detail_names.items[number - 1]);
     return 0;
 }
 
@@ -269,6 +289,7 @@ int open_native(lua_State *L) {
         {"plain_field_type", native_plain_field_type},
         {"is_stopping", native_is_stopping},
         {"json", native_json},
+        {"keeping_call_site", native_keeping_call_site},
         {"listen", native_listen},
         {"met_unknown", native_met_unknown},
         {"nearest", native_nearest},

@@ -1,5 +1,6 @@
 /* What a script can reach: the libraries, and the modules that `require` finds. */
 #include "base/embedded.h"
+#include "script/errors.h"
 #include "script/state.h"
 #include "sinks/metrics_api.h"
 
@@ -23,7 +24,10 @@ static bool push_built_in(lua_State *L, const char *name, const char *relative_p
     if (!file)
         return false;
     const char *chunk_name = lua_pushfstring(L, "=%s%s", name, strchr(name, '.') ? "" : ".init");
-    if (luaL_loadbufferx(L, file->bytes, file->size, chunk_name, "t") != LUA_OK)
+    /* What is only for editors must not run: it would replace the API with empty functions. */
+    bool is_for_editors = strncmp(file->bytes, "---@meta", strlen("---@meta")) == 0;
+    if (luaL_loadbufferx(L, file->bytes, is_for_editors ? 0 : file->size, chunk_name, "t") !=
+        LUA_OK)
         lua_error(L);
     return true;
 }
@@ -52,7 +56,7 @@ static bool push_beside(lua_State *L, const char *relative_path) {
 }
 
 /* Upvalue 1 is Lua's own require, for a trusted script. */
-static int require(lua_State *L) {
+static int require_any(lua_State *L) {
     enum { NAME = 1, LOADED };
     const char *name = luaL_checkstring(L, NAME);
     lua_settop(L, NAME);
@@ -76,9 +80,21 @@ static int require(lua_State *L) {
     return 1;
 }
 
+/* The modules behind the API change freely, so no script may come to rely on them. */
+static int require(lua_State *L) {
+    const char *name = luaL_checkstring(L, 1);
+    bool is_private = strncmp(name, "gcmon.host.", strlen("gcmon.host.")) == 0 ||
+                      strncmp(name, "gcmon.native", strlen("gcmon.native")) == 0;
+    lua_Debug caller;
+    if (is_private &&
+        !(lua_getstack(L, 1, &caller) && lua_getinfo(L, "S", &caller) && is_built_in(&caller)))
+        return luaL_error(L, "cannot require \"%s\": it is private; use the global gcmon", name);
+    return require_any(L);
+}
+
 static void push_module(lua_State *L, const char *name) {
     lua_pushnil(L);
-    lua_pushcclosure(L, require, 1);
+    lua_pushcclosure(L, require_any, 1);
     lua_pushstring(L, name);
     lua_call(L, 1, 1);
 }

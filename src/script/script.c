@@ -50,7 +50,7 @@ static bool call_protected(struct script *script, lua_CFunction function, const 
     bool is_done = lua_pcall(L, 1, 0, 1) == LUA_OK;
     watchdog_call_ends(script->stage->watchdog);
 
-    if (script->limits.stop_reason != NOT_STOPPED) {
+    if (limits_are_passed(&script->limits)) {
         watchdog_let_go(script->stage->watchdog);
         say_why_stopped(script, error);
         is_done = false;

@@ -63,7 +63,7 @@ void push_host_module(lua_State *L, const char *module);
 /* Opens the libraries that a script may use, and sets the global `gcmon`. */
 void sandbox_open(lua_State *L);
 
-/* The module "gcmon.native". Scripts can reach it, so each function is safe in any hands. */
+/* The module "gcmon.native". It is private, but each function is safe in any hands even so. */
 int open_native(lua_State *L);
 int native_json(lua_State *L);
 int native_csv(lua_State *L);

@@ -58,15 +58,16 @@ local function check(alert)
   end
 end
 
-local alerts = {}
-
 ---@param alert string|gcmon.Alert
 ---@return boolean fired
-function alerts.alert(alert)
+local function raise(alert)
   if type(alert) ~= "table" then
     alert = { message = alert }
   end
   local process = alert.process or native.current_process()
+  if process and getmetatable(process) ~= "process" then
+    error("an alert's process must be a process, such as gc.process", 0)
+  end
   local key = alert.key and tostring(alert.key)
     or native.call_site() .. (process and " #" .. process.id or "")
   local cooldown_ms = alert.cooldown and cooldown_to_ms(alert.cooldown) or 0
@@ -105,4 +106,4 @@ function alerts.alert(alert)
   return true
 end
 
-return alerts
+return { alert = native.keeping_call_site(raise) }

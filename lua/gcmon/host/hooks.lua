@@ -172,6 +172,9 @@ function hooks.on(event, fn)
     words.refuse("there is no hook", event, EVENTS)
   end
   words.check_type("a handler", fn, "function")
+  if event == "allocation" then
+    native.want_detail(require("gcmon.host.details").number_of("allocations"), false)
+  end
   local list = { table.unpack(current_scope.hooks[event] or {}) }
   if #list >= MOST_HOOKS then
     local advice = "is gcmon.on inside a handler, where gcmon.each_process belongs?"

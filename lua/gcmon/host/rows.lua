@@ -50,6 +50,8 @@ local function plan_column(given)
 
   local column = plan_column(given[2] or given[1])
   column.title = native.printable(given[1])
+  words.check_type("a column's width", given.width or 0, "number")
+  words.check_type("a column's decimals", given.decimals or 0, "number")
   column.width = given.width or column.width
   if given.decimals then
     column.decimals, column.grouped = given.decimals, true
@@ -111,9 +113,12 @@ end
 ---@param spec? string
 ---@return string?
 local function escape_for(spec)
-  if spec and config.color then
+  if spec then
     local escape, problem = gcmon.style.parse(spec)
-    return escape or error(problem, 0)
+    if not escape then
+      error(problem, 0)
+    end
+    return config.color and escape or nil
   end
 end
 
