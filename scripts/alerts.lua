@@ -2,15 +2,11 @@
 local options = gcmon.recipe {
   api = 1,
   summary = "Alert on long pauses, time paused, memory load, and induced or full blocking GCs",
-  description = "With --dump-dir, the first alert on pauses also takes a dump.",
+  description = "With --dump-dir, a long pause or too much time paused also takes a dump.",
   options = {
     max_pause_ms = { default = 200, type = "number", help = "Alert on a longer pause" },
-    pause_percent = {
-      default = 10,
-      type = "number",
-      help = "Alert when more of `window` than this is spent paused",
-    },
-    window = { default = "1m", type = "time", help = "The time that pause_percent looks back" },
+    pause_percent = { default = 10, type = "number", help = "Alert on a larger share paused" },
+    window = { default = "1m", type = "time", help = "The time that pause_percent is a share of" },
     memory_percent = { default = 90, type = "number", help = "Alert from this memory load on" },
     induced = { default = true, help = "Alert on GCs that the program asks for" },
     full_blocking = { default = true, help = "Alert on blocking gen2 GCs" },
@@ -18,104 +14,112 @@ local options = gcmon.recipe {
   },
 }
 
-local format = gcmon.format
+local time, size = gcmon.format.time, gcmon.format.size
+
+--- Defines a kind of alert, with its own cooldown in each process. `describe` is called only for
+--- those that fire.
+---@param kind string Its name in Alertmanager.
+---@param severity "info"|"warning"|"critical"
+---@param describe fun(subject: any): string
+---@return fun(process: gcmon.Process, subject?: any): boolean raise
+local function define(kind, severity, describe)
+  local alert, latest = { severity = severity, cooldown = options.cooldown }, nil
+  function alert.message()
+    return describe(latest)
+  end
+  return function(process, subject)
+    alert.key, latest = kind .. " " .. process.id, subject
+    return gcmon.alert(alert)
+  end
+end
+
+---@param gc gcmon.Gc|gcmon.Start
+---@return string
+local function name(gc)
+  return ("GC %d (gen%d, %s)"):format(gc.index, gc.gen, gc.reason)
+end
+
+local long_pause = define("GcLongPause", "warning", function(gc)
+  local text = "%s paused for %s, over the limit of %s"
+  return text:format(name(gc), time(gc.pause_ms), time(options.max_pause_ms))
+end)
+local still_paused = define("GcStillPaused", "critical", function(start)
+  local text = "%s has paused for over %s and is still going on"
+  return text:format(name(start), time(options.max_pause_ms))
+end)
+local time_paused = define("GcTimePaused", "critical", function(percent)
+  local text = "paused for %.1f%% of the last %s, over the limit of %g%%"
+  return text:format(math.min(percent, 100), time(options.window), options.pause_percent)
+end)
+local memory_load = define("GcMemoryLoad", "critical", function(gc)
+  local text = "memory load is %d%% at %s, with a heap of %s"
+  return text:format(gc.memory_load_percent, name(gc), size(gc.after_bytes))
+end)
+local full_blocking = define("GcFullBlocking", "warning", function(gc)
+  return ("%s was a full blocking GC of %s"):format(name(gc), time(gc.pause_ms))
+end)
+local induced = define("GcInduced", "info", function(gc)
+  return name(gc) .. " was asked for by the program; the recipe `stacks` shows where"
+end)
+local events_lost = define("GcEventsLost", "warning", function()
+  return "GC events were lost, so alerts may be missing"
+end)
+
+--- A process that thrashes, or is about to be killed, may never finish its GC.
+---@param process gcmon.Process
+local function watch_running_gcs(process)
+  local index, timer ---@type integer?, gcmon.Timer?
+  local function stop_waiting()
+    if timer then
+      timer:cancel()
+    end
+  end
+
+  gcmon.on("gc_start", function(start)
+    if start.blocking then
+      stop_waiting()
+      index = start.index
+      timer = gcmon.after(options.max_pause_ms, function()
+        still_paused(process, start)
+      end)
+    end
+  end)
+  gcmon.on("gc", function(gc)
+    if gc.index == index then
+      stop_waiting()
+    end
+  end)
+  gcmon.on("lost", stop_waiting)
+end
 
 gcmon.each_process(function(process)
-  --- Each kind has its own cooldown in each process. The kind is its name in Alertmanager.
-  ---@param kind string
-  ---@param severity "info"|"warning"|"critical"
-  ---@return fun(message: string): boolean fired
-  local function alerter(kind, severity)
-    local alert = { key = kind .. " " .. process.id, severity = severity, message = "" }
-    alert.cooldown = options.cooldown
-    return function(message)
-      alert.message = message
-      return gcmon.alert(alert)
-    end
-  end
-  local long_pause = alerter("GcLongPause", "warning")
-  local still_paused = alerter("GcStillPaused", "critical")
-  local time_paused = alerter("GcTimePaused", "critical")
-  local memory_load = alerter("GcMemoryLoad", "critical")
-  local full_blocking = alerter("GcFullBlocking", "warning")
-  local induced = alerter("GcInduced", "info")
-  local events_lost = alerter("GcEventsLost", "warning")
+  local pauses = gcmon.window(options.window)
 
-  ---@param gc gcmon.Gc|gcmon.Start
-  ---@return string
-  local function name(gc)
-    return ("GC %d (gen%d, %s)"):format(gc.index, gc.gen, gc.reason or "reason unknown")
-  end
+  gcmon.on("gc", function(gc)
+    local pause_ms, load = gc.pause_ms, gc.memory_load_percent
+    pauses:add(pause_ms)
+    local percent = 100 * pauses:sum() / options.window
 
-  local function dump()
-    if gcmon.config.dumps then
+    local too_long = pause_ms and pause_ms > options.max_pause_ms and long_pause(process, gc)
+    local too_often = percent > options.pause_percent and time_paused(process, percent)
+    if (too_long or too_often) and gcmon.config.dumps then
       gcmon.dump(process)
     end
-  end
 
-  local pauses = gcmon.window(options.window)
-  gcmon.on("gc", function(gc)
-    local pause_ms = gc.pause_ms
-    if pause_ms and pause_ms > options.max_pause_ms then
-      local times = { format.time(pause_ms), format.time(options.max_pause_ms) }
-      if
-        long_pause(("%s paused for %s, over the limit of %s"):format(name(gc), table.unpack(times)))
-      then
-        dump()
-      end
-    end
-
-    pauses:add(pause_ms)
-    local percent = math.min(100, 100 * pauses:sum() / options.window)
-    if percent > options.pause_percent then
-      local message = "paused for %.1f%% of the last %s, over the limit of %g%%"
-      if
-        time_paused(message:format(percent, format.time(options.window), options.pause_percent))
-      then
-        dump()
-      end
-    end
-
-    local load = gc.memory_load_percent
     if load and load >= options.memory_percent then
-      local message = "memory load is %d%% at %s, with a heap of %s"
-      memory_load(message:format(load, name(gc), format.size(gc.after_bytes)))
+      memory_load(process, gc)
     end
-
     if options.induced and gc.induced then
-      induced(name(gc) .. " was asked for by the program; the recipe `stacks` shows where")
+      induced(process, gc)
     elseif options.full_blocking and gc.gen == 2 and gc.blocking then
-      full_blocking(("%s was a full blocking GC of %s"):format(name(gc), format.time(pause_ms)))
+      full_blocking(process, gc)
     end
   end)
 
   gcmon.on("lost", function()
-    events_lost("GC events were lost, so alerts may be missing")
+    events_lost(process)
   end)
-
-  -- A process that thrashes or is about to be killed may never finish its GC.
   if process.live then
-    local running, timer ---@type integer?, gcmon.Timer?
-    local function stop_waiting()
-      timer = timer and timer:cancel() and nil
-    end
-    gcmon.on("gc_start", function(start)
-      if start.blocking then
-        stop_waiting()
-        running = start.index
-        timer = gcmon.after(options.max_pause_ms, function()
-          local limit = format.time(options.max_pause_ms)
-          still_paused(
-            ("%s has paused for over %s and is still going on"):format(name(start), limit)
-          )
-        end)
-      end
-    end)
-    gcmon.on("gc", function(gc)
-      if gc.index == running then
-        stop_waiting()
-      end
-    end)
-    gcmon.on("lost", stop_waiting)
+    watch_running_gcs(process)
   end
 end)

@@ -24,9 +24,11 @@ local UNSAMPLED_MB_PER_HEAP = 0.3
 local format = gcmon.format
 local watched, failures = 0, 0
 
-if
-  not (options.max_pause_ms or options.pause_percent or options.gen2_count or options.allocated_mb)
-then
+local any_limit = options.max_pause_ms
+  or options.pause_percent
+  or options.gen2_count
+  or options.allocated_mb
+if not any_limit then
   error("give a limit, such as max_pause_ms=50; the limits are " .. table.concat(LIMITS, ", "), 0)
 end
 
@@ -53,10 +55,8 @@ local function judge(who, name, measure)
   if value > limit then
     report(false, ("%s%s, over the limit of %.10g"):format(text, measure.where or "", limit))
   elseif measure.doubt then
-    report(
-      false,
-      ("%s, and cannot be shown to be within %.10g: %s"):format(text, limit, measure.doubt)
-    )
+    local problem = "%s, and cannot be shown to be within %.10g: %s"
+    report(false, problem:format(text, limit, measure.doubt))
   elseif value + (measure.unseen or 0) > limit then
     local problem = "%s, but up to %.1f more may have gone unseen, which is over the limit of %.10g"
     report(false, problem:format(text, measure.unseen, limit))
@@ -119,6 +119,25 @@ local function count_allocation(process)
   end
 end
 
+--- A background GC counts from its start, since the process may exit before its end.
+---@return fun(): budget.Measure
+local function count_gen2()
+  local count, running = 0, nil
+  gcmon.on("gc_start", function(start)
+    if not start.blocking and start.start_ms >= options.warmup then
+      running = start.index
+    end
+  end)
+  gcmon.on("gc", function(gc)
+    if gc.gen == 2 and gc.start_ms >= options.warmup then
+      count, running = count + 1, gc.index ~= running and running or nil
+    end
+  end)
+  return function()
+    return { value = count + (running and 1 or 0) }
+  end
+end
+
 --- Why nothing can be said of a process, if that is so.
 ---@param process gcmon.Process
 ---@param why string
@@ -137,20 +156,9 @@ end
 gcmon.each_process(function(process)
   watched = watched + 1
   local allocated = options.allocated_mb and count_allocation(process)
-  local paused_ms, longest_ms, longest_index, gen2_count = 0.0, 0.0, 0, 0
-  local lost, unknown_pause, last_gen2
-
-  -- A background GC counts from its start, since the process may exit before its end.
-  ---@param gc gcmon.Gc|gcmon.Start
-  local function count_gen2(gc)
-    if gc.gen == 2 and gc.index ~= last_gen2 and gc.start_ms >= options.warmup then
-      gen2_count, last_gen2 = gen2_count + 1, gc.index
-    end
-  end
-  if options.gen2_count then
-    gcmon.on("gc_start", count_gen2)
-    gcmon.on("gc", count_gen2)
-  end
+  local gen2_gcs = options.gen2_count and count_gen2()
+  local paused_ms, longest_ms, longest_index = 0.0, 0.0, 0
+  local lost, unknown_pause
 
   gcmon.on("gc", function(gc)
     local pause_ms = gc.pause_ms
@@ -171,7 +179,7 @@ gcmon.each_process(function(process)
   end)
 
   gcmon.on("detach", function(_, why)
-    local who = ("%s (%s)"):format(process.name or "process", process.pid or "PID unknown")
+    local who = format.process(process)
     local elapsed_ms = (process.totals.elapsed_ms or 0) - options.warmup
     local measures = {
       max_pause_ms = {
@@ -183,7 +191,7 @@ gcmon.each_process(function(process)
         value = paused_ms > 0 and 100 * paused_ms / math.max(elapsed_ms, paused_ms) or 0.0,
         doubt = unknown_pause,
       },
-      gen2_count = { value = gen2_count },
+      gen2_count = gen2_gcs and gen2_gcs(),
       allocated_mb = allocated and allocated(),
     }
     for _, name in ipairs(LIMITS) do

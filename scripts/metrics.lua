@@ -7,6 +7,9 @@ gcmon.recipe {
 
 local GENERATIONS = { "gen0", "gen1", "gen2", "loh", "poh" }
 
+-- A scrape sees only the latest figures, so in a storm of GCs most need not be copied.
+local COPY_EVERY_MS = 50
+
 -- These names and the label dotnet_gc_heap_generation are OpenTelemetry's.
 local collections =
   gcmon.counter("dotnet_gc_collections_total", "GCs since attaching, by oldest generation.")
@@ -70,8 +73,12 @@ gcmon.each_process(function(process)
   local paused, bytes, asked = pause_time:with(), allocated:with(), induced:with()
   local commit, load = committed:with(), memory_load:with()
 
+  local latest ---@type gcmon.Gc?
+  local copied_at_ms, is_due = -math.huge, false
+
   -- The totals also count GCs that scripts were too slow to get.
-  local function copy_totals()
+  local function copy_figures()
+    copied_at_ms, is_due = gcmon.now(), false
     local totals = process.totals
     for i, count in ipairs(counts) do
       count:set(totals[GENERATIONS[i]].count)
@@ -79,23 +86,31 @@ gcmon.each_process(function(process)
     paused:set(divided(totals.pause_ms, 1000))
     bytes:set(totals.allocated_bytes)
     asked:set(totals.induced_count)
+
+    if latest then
+      for i, name in ipairs(GENERATIONS) do
+        sizes[i]:set(latest[name].after_bytes)
+        gaps[i]:set(latest[name].fragmentation_bytes)
+      end
+      commit:set(latest.committed_bytes)
+      load:set(divided(latest.memory_load_percent, 100))
+    end
   end
-  gcmon.on("lost", copy_totals)
-  gcmon.on("detach", copy_totals)
+  gcmon.on("lost", copy_figures)
+  gcmon.on("detach", copy_figures)
 
   gcmon.on("gc", function(gc)
-    copy_totals()
     local gen, gc_type = gc.gen, gc.type
     local series = pauses_of[gen] and pauses_of[gen][gc_type]
       or pauses:with { dotnet_gc_heap_generation = "gen" .. gen, type = gc_type }
     series:observe(divided(gc.pause_ms, 1000))
 
-    for i = 1, #GENERATIONS do
-      local generation = gc[GENERATIONS[i]]
-      sizes[i]:set(generation.after_bytes)
-      gaps[i]:set(generation.fragmentation_bytes)
+    latest = gc
+    if gcmon.now() >= copied_at_ms + COPY_EVERY_MS then
+      copy_figures()
+    elseif not is_due then
+      is_due = true
+      gcmon.after(COPY_EVERY_MS, copy_figures)
     end
-    commit:set(gc.committed_bytes)
-    load:set(divided(gc.memory_load_percent, 100))
   end)
 end)

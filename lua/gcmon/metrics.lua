@@ -10,9 +10,6 @@ local USUAL_BUCKETS =
 local SPEC_KEYS = { "name", "help", "buckets" }
 local NO_PROCESS, SERIES = {}, {}
 
--- Errors are raised two calls below the script's line.
-local CALLER = 3
-
 --- Each value is a text, a number or a boolean. `process` is special: the series belongs to that
 --- process, or with `false` to none. Left out, it is `gcmon.process()`.
 ---@alias gcmon.Labels table<string, string|number|boolean|gcmon.Process>
@@ -106,7 +103,7 @@ end
 local function series_of(metric, labels)
   local known = type(metric) == "table" and metric.known
   if not known then
-    error("call a metric with a colon, as in metric:add(1)", CALLER)
+    error("call a metric with a colon, as in metric:add(1)", 0)
   end
 
   local process, node
@@ -126,17 +123,17 @@ local function series_of(metric, labels)
       end
     end
   else
-    error("labels are a table after the value, as in metric:add(1, { gen = gc.gen })", CALLER)
+    error("labels are a table after the value, as in metric:add(1, { gen = gc.gen })", 0)
   end
 
   local series, problem = node and node[SERIES], nil
   if not series then
     if process and (type(process) ~= "table" or not process.id) then
-      error("the label process takes a process, such as gc.process, or false", CALLER)
+      error("the label process takes a process, such as gc.process, or false", 0)
     end
     series, problem = new_series(metric, labels, process or nil)
   end
-  return series or error(problem, CALLER)
+  return series or error(problem, 0)
 end
 
 --- A count that only rises.
@@ -165,7 +162,7 @@ end
 ---@param labels? gcmon.Labels
 ---@return gcmon.Series
 function Counter:with(labels)
-  return (series_of(self, labels))
+  return series_of(self, labels)
 end
 
 --- A value that rises and falls.
@@ -215,7 +212,7 @@ local function constructor(kind, methods, advice)
   for _, name in ipairs { "add", "set", "observe", "inc", "increment", "record", "labels" } do
     methods[name] = methods[name]
       or function()
-        error(("a %s has no '%s'; use %s, or with(labels)"):format(kind, name, advice), 2)
+        error(("a %s has no '%s'; use %s, or with(labels)"):format(kind, name, advice), 0)
       end
   end
 
@@ -226,7 +223,7 @@ local function constructor(kind, methods, advice)
     local spec = type(name) == "string" and { name = name, help = help } or name
     local problem = check_spec(kind, spec)
     if problem then
-      error(problem, 2)
+      error(problem, 0)
     end
 
     local handle
@@ -237,7 +234,7 @@ local function constructor(kind, methods, advice)
       kind == "distribution" and (spec.buckets or USUAL_BUCKETS) or {}
     )
     if not handle then
-      error(problem, 2)
+      error(problem, 0)
     end
     by_name[spec.name] = by_name[spec.name]
       or setmetatable({ handle = handle, known = setmetatable({}, { __mode = "k" }) }, class)
