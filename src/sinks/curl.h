@@ -7,11 +7,12 @@
 
 #include <curl/curl.h>
 
-#define CURL_FUNCTIONS(X)                                                                    \
-    X(global_init)                                                                           \
-    X(global_cleanup) X(free) X(slist_append) X(slist_free_all) X(url) X(url_set) X(url_get) \
-        X(url_cleanup) X(easy_init) X(easy_setopt) X(easy_perform) X(easy_getinfo)           \
-            X(easy_strerror) X(easy_cleanup)
+// clang-format off
+#define CURL_FUNCTIONS(X) \
+    X(global_init) X(global_cleanup) X(free) X(slist_append) X(slist_free_all) \
+    X(url) X(url_set) X(url_get) X(url_cleanup) \
+    X(easy_init) X(easy_setopt) X(easy_perform) X(easy_getinfo) X(easy_strerror) X(easy_cleanup)
+// clang-format on
 
 #define CURL_MEMBER(name) __typeof__(curl_##name) *(name);
 struct curl {

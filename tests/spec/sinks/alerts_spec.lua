@@ -1,0 +1,112 @@
+local t = require("support")
+local testing = require("gcmon.testing")
+
+local function alerts(records, options)
+  local run = testing.run { "alerts", records = records, options = options }
+  assert.are.equal(0, run.status, run.stderr)
+  local kinds = {}
+  for i, alert in ipairs(run.alerts) do
+    kinds[i] = alert.key:match("%S+")
+  end
+  return kinds, run.alerts
+end
+
+describe("the recipe alerts", function()
+  it("is quiet about a healthy process", function()
+    assert.are.same({}, (alerts {
+      { pause_ms = 5, memory_load_percent = 60, times = 600, every = "1s" },
+      { pause_ms = 200, gen = 2, type = "BackgroundGC" },
+    }))
+  end)
+
+  it("alerts on a long pause once in each cooldown, and counts the rest", function()
+    local kinds, all = alerts {
+      { at = "1s", pause_ms = 250, gen = 1 },
+      { at = "2m", pause_ms = 300 },
+      { at = "6m", pause_ms = 400 },
+    }
+    assert.are.same({ "GcLongPause", "GcLongPause" }, kinds)
+    assert.are.equal(
+      "GC 1 (gen1, AllocSmall) paused for 250 ms, over the limit of 200 ms",
+      all[1].message
+    )
+    assert.are.equal(1, all[2].held_back)
+  end)
+
+  it("keeps each process's cooldown apart", function()
+    local _, all = alerts {
+      { "attach", name = "Api", pid = 1 },
+      { pause_ms = 250 },
+      { "attach", name = "Web", pid = 2 },
+      { pause_ms = 250 },
+    }
+    assert.are.same({ "Api", "Web" }, { all[1].process.name, all[2].process.name })
+  end)
+
+  it("alerts on a pause that is still going on", function()
+    local live, start = { "attach", live = true }, { "gc_start", at = "1s" }
+    assert.are.same({ "GcStillPaused" }, (alerts { live, start, { "idle", at = "2s" } }))
+    assert.are.same({}, (alerts { live, { at = "1s", pause_ms = 5 }, { "idle", at = "9s" } }))
+
+    local background = { "gc_start", at = "1s", gen = 2, type = "BackgroundGC" }
+    assert.are.same({}, (alerts { live, background, { "idle", at = "9s" } }))
+  end)
+
+  it("alerts on the share of a whole window spent paused", function()
+    assert.are.same({}, (alerts { { pause_ms = 100, times = 50, every = "200ms" } }))
+    assert.are.same({}, (alerts { { pause_ms = 90, times = 600, every = "1s" } }))
+    local kinds, all = alerts { { pause_ms = 110, times = 100, every = "1s" } }
+    assert.are.same({ "GcTimePaused" }, kinds)
+    assert.matches("paused for 10.1% of the last 1m", all[1].message, 1, true)
+  end)
+
+  it("alerts on memory load", function()
+    local kinds, all = alerts { { pause_ms = 1, memory_load_percent = 93, after_bytes = 2e9 } }
+    assert.are.same({ "GcMemoryLoad" }, kinds)
+    assert.matches("93%% .* 2.00 GB", all[1].message)
+  end)
+
+  it("alerts on induced and on full blocking GCs, unless told not to", function()
+    local records = { { pause_ms = 1, gen = 2, reason = "Induced" }, { pause_ms = 1, gen = 2 } }
+    assert.are.same({ "GcInduced", "GcFullBlocking" }, (alerts(records)))
+    assert.are.same({}, (alerts(records, { induced = false, full_blocking = false })))
+  end)
+
+  it("alerts when it may have missed something", function()
+    assert.are.same({ "GcEventsLost" }, (alerts { { "lost", events = 9 } }))
+  end)
+
+  it("gives the same alerts on a recording as it gave live", function()
+    local app, folder = t.workload(), t.temp_dir()
+    local function command(...)
+      return {
+        "alerts",
+        "max_pause_ms=0.5",
+        "window=300ms",
+        "pause_percent=2",
+        "cooldown=40ms",
+        ...,
+      }
+    end
+    local function on_finished_gcs(stderr)
+      local lines = {}
+      for time, message in stderr:gmatch("(%S+) ALERT [^:]*: ([^\n]*)") do
+        lines[#lines + 1] = not message:find("still going on") and time .. " " .. message or nil
+      end
+      return lines
+    end
+
+    local live = t.start_gcmon(command("-p", app.pid, "--record", folder .. "/run.nettrace"))
+    app:wait_for_monitor()
+    app:command("run induced 2")
+    app:command("run paced 3")
+    app:command("run loh 1")
+    app:exit()
+    local expected = on_finished_gcs(live:wait().stderr)
+    assert.is_true(#expected > 5, live.stderr)
+    assert.are.same(
+      expected,
+      on_finished_gcs(t.gcmon(command("--replay", folder .. "/run.nettrace")).stderr)
+    )
+  end)
+end)
