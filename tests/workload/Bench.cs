@@ -19,12 +19,9 @@ static partial class Workload
     [Scenario("medley")]
     static void Medley(int rounds)
     {
-        for (int i = 0; i < rounds; i++)
-        {
-            Pinning(1);
-            Finalizers(1);
-            LargeObjects(1);
-            Gusts(100);
-        }
+        Finalizers(rounds);
+        LargeObjects(rounds);
+        Gusts(100 * rounds);
+        Pinning(rounds); // Last, since its objects stay pinned.
     }
 }

@@ -18,19 +18,20 @@ local function start_theirs(app)
   return t.start(command)
 end
 
-local function wait_for_row(monitor, index)
-  monitor:wait_for(("GC# *%d "):format(index))
+--- TraceEvent holds the latest GCs back until later ones come, so this keeps making them.
+local function collect_until_row(app, monitor, index_pattern)
+  t.wait_until("a row", function()
+    assert(monitor:running(), monitor:describe())
+    app:collect(1)
+    uv.sleep(50)
+    return monitor.stdout:find("GC# *" .. index_pattern .. " ")
+  end)
 end
 
 --- Returns once the monitor has printed a row, so that its start-up is not measured.
 local function attach(start, app)
   local monitor = start(app)
-  t.wait_until("a first row", function()
-    assert(monitor:running(), monitor:describe())
-    app:collect(1)
-    uv.sleep(50)
-    return monitor.stdout:find("GC# *%d")
-  end)
+  collect_until_row(app, monitor, "%d+")
   return monitor
 end
 
@@ -39,9 +40,7 @@ local function cpu_and_memory(start, count)
   local monitor = attach(start, app)
   local cpu_before, resident = measure.cpu_seconds(monitor.pid), {}
   for _, gcs in ipairs { count // 10, count - count // 10 } do
-    local last = app:command("run gusts " .. gcs).gcs
-    app:collect(1) -- TraceEvent holds each GC until the next.
-    wait_for_row(monitor, last)
+    collect_until_row(app, monitor, app:command("run gusts " .. gcs).gcs)
     table.insert(resident, measure.resident_bytes(monitor.pid))
   end
   local cpu_seconds = measure.cpu_seconds(monitor.pid) - cpu_before
@@ -53,10 +52,10 @@ local function median_delay(start, count)
   local app = t.workload()
   local monitor = attach(start, app)
   local delays = {}
-  app:write(("run paced %d\n"):format(count + 1))
+  app:write(("run paced %d\n"):format(count + 3))
   for i = 1, count do
     local index, nanoseconds = app:wait_for("gc (%d+) (%d+)\n")
-    wait_for_row(monitor, index)
+    monitor:wait_for("GC# *" .. index .. " ")
     delays[i] = (uv.hrtime() - nanoseconds) / 1e9
   end
   monitor:kill()

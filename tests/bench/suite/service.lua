@@ -1,5 +1,6 @@
 -- The ASP.NET Core service of tests/bench/service, and load on it over loopback.
 local dotnet = require("support.dotnet")
+local settings = require("bench.suite.settings")
 local t = require("support")
 
 local service = {}
@@ -12,7 +13,7 @@ function service.start()
     t.start { "dotnet", program, "--urls", address, cwd = folder, env = { TMPDIR = folder } }
   app:wait_for("ready")
   app.url, app.tmpdir = address .. "/order", folder
-  service.load(app, 3)
+  service.load(app, settings.quick and 3 or 15)
   return app
 end
 

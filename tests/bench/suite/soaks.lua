@@ -27,7 +27,8 @@ function soaks.many_gcs()
   report.row("GCs", "missed", "memory", "descriptors", "")
   local samples = {}
   for step = 1, 10 do
-    app:command("run medley 1")
+    app:command("run loh 1")
+    app:command("run finalizers 1")
     app:command("storm " .. settings.size(100000))
     local last = app:collect(1, 2).gcs
     local seen = monitor:wait_for(("seen\t%d\t(%%d+)\n"):format(last))
