@@ -68,9 +68,8 @@ function format.size(bytes)
   if is_unknown(bytes) then
     return "-"
   end
-  local value, unit =
-    bytes, --[[@as number]]
-    1
+  ---@cast bytes number
+  local value, unit = bytes, 1
   while math.abs(value) >= 999.5 and unit < #SIZE_UNITS do
     value, unit = value / 1000, unit + 1
   end

@@ -49,7 +49,7 @@ local RESET = "\27[0m"
 local MOST_REMEMBERED = 512
 
 ---@param word string
----@return string
+---@return string?
 local function nearest_word(word)
   local words = { "on" }
   for _, names in ipairs { DECORATIONS, BASIC_COLOURS, (require("gcmon.palette")) } do
@@ -75,7 +75,7 @@ local function parse_colour(word)
     return ("2;%d;%d;%d"):format(rgb >> 16, rgb >> 8 & 255, rgb & 255)
   elseif word:find("^rgb%(") then
     local red, green, blue = word:match("^rgb%((%d+),(%d+),(%d+)%)$")
-    if not red or math.max(tonumber(red), tonumber(green), tonumber(blue)) > 255 then
+    if not red or math.max(red + 0.0, green + 0.0, blue + 0.0) > 255 then
       return nil, ("'%s' is no colour: write rgb(r,g,b), each from 0 to 255"):format(word)
     end
     return ("2;%d;%d;%d"):format(red, green, blue)

@@ -193,7 +193,8 @@ local function command_line(setup, folder)
   add(assignments(setup.env))
   add { os.getenv("GCMON_LUA") or "gcmon-lua", "--results", folder .. "/results" }
   add(setup.records and { "--made-up", folder .. "/records" } or {})
-  for _, path in ipairs(type(setup.trace) == "table" and setup.trace or { setup.trace }) do
+  local trace = setup.trace
+  for _, path in ipairs(type(trace) == "table" and trace or { trace }) do
     add { "--replay", path }
   end
   add(setup.flags or {})

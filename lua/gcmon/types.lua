@@ -25,6 +25,8 @@
 ---@field time number
 --- When its first pause began, since the trace began.
 ---@field start_ms number
+--- When its work began, since the trace began.
+---@field work_start_ms number
 --- When it ended, since the trace began.
 ---@field end_ms number
 --- Time for which managed threads were stopped.

@@ -31,7 +31,7 @@ local LEAST_ROOM = 16
 ---@field package folded integer How many values the slices hold.
 ---@field package smallest number
 ---@field package largest number
----@field package scanned integer|false The last place that those two take in; false if they are stale.
+---@field package scanned integer|false The last place that those take in; false if stale.
 local Window = {}
 Window.__index = Window
 require("gcmon.strict")("a window has no method", Window)

@@ -1,10 +1,12 @@
 /* Plays records that a test wrote as Lua tables. docs/testing.md describes them. */
 #include "script/made_up.h"
 
+#include "base/embedded.h"
 #include "gc/totals.h"
 #include "script/from_lua.h"
 
 #include <lauxlib.h>
+#include <lualib.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -24,7 +26,7 @@ static const char *const usual_keys[] = {"at", "process", "times", "every", NULL
 static const char *const detach_keys[] = {"at", "process", "why", NULL};
 
 /* Stack slots of `play`. */
-enum { RECORDS = 1, ACTORS_BY_LABEL, KEPT_FOR_GOOD, KEPT_FOR_RECORD };
+enum { RECORDS = 1, TIME_READER, ACTORS_BY_LABEL, KEPT_FOR_GOOD, KEPT_FOR_RECORD };
 
 /* A process. Its own times count from its attach; `at` counts from the start of the run. */
 struct actor {
@@ -57,25 +59,28 @@ struct player {
 
 /* ---- Time ---- */
 
-static double time_from_lua(lua_State *L, const char *key) {
-    static const struct {
-        const char *unit;
-        double ms;
-    } units[] = {{"", 1}, {"ms", 1}, {"s", 1e3}, {"m", 60e3}, {"h", 3600e3}};
+/* Pushes gcmon.units's reader of times. It opens Lua's libraries, so the file must have run. */
+static void push_time_reader(lua_State *L) {
+    const struct embedded_file *units = embedded_find("lua/gcmon/units.lua");
+    luaL_openlibs(L);
+    if (luaL_loadbufferx(L, units->bytes, units->size, "=gcmon.units", "t") != LUA_OK)
+        lua_error(L);
+    lua_call(L, 0, 1);
+    lua_getfield(L, -1, "time");
+    lua_remove(L, -2);
+}
 
-    double ms = GCMON_UNKNOWN;
-    if (lua_getfield(L, -1, key) != LUA_TNIL) {
-        const char *text = luaL_tolstring(L, -1, NULL);
-        char *unit = NULL;
-        double number = strtod(text, &unit);
-        for (size_t i = 0; i < COUNT_OF(units) && unit != text; i++)
-            if (strcmp(unit, units[i].unit) == 0)
-                ms = number * units[i].ms;
-        if (!(ms >= 0 && ms <= 1e15))
-            luaL_error(L, "%s must be a time such as \"250ms\" or \"5s\"; got %s", key, text);
-        lua_pop(L, 1);
+static double time_from_lua(lua_State *L, const char *key) {
+    lua_pushvalue(L, TIME_READER);
+    if (lua_getfield(L, -2, key) == LUA_TNIL) {
+        lua_pop(L, 2);
+        return GCMON_UNKNOWN;
     }
-    lua_pop(L, 1);
+    lua_call(L, 1, 2);
+    if (lua_isnil(L, -2))
+        luaL_error(L, "%s: %s", key, lua_tostring(L, -1));
+    double ms = lua_tonumber(L, -2);
+    lua_pop(L, 2);
     return ms;
 }
 
@@ -209,15 +214,16 @@ static void play_gc(struct player *player, struct actor *actor, double at_ms) {
     match_start(player, actor, &gc, at_ms);
 
     double pauses_ms = gc.pauses_ms.items ? 0 : 1;
-    for (uint32_t i = 0; i < gc.pauses_ms.count; i++)
+    for (uint32_t i = 0; gc.pauses_ms.items && i < gc.pauses_ms.count; i++)
         pauses_ms += gc.pauses_ms.items[i];
     UNLESS_GIVEN(gc.pause_ms, pauses_ms);
     if (!gc.pauses_ms.items)
         gc.pauses_ms = (__typeof__(gc.pauses_ms)){&gc.pause_ms, 1, sizeof(double)};
     if (!gc.pause_starts_ms.items && gc.pauses_ms.count == 1)
         gc.pause_starts_ms = (__typeof__(gc.pause_starts_ms)){&gc.start_ms, 1, sizeof(double)};
-    UNLESS_GIVEN(gc.duration_ms, gc.pause_ms);
-    UNLESS_GIVEN(gc.end_ms, gc.start_ms + fmax(gc.duration_ms, gc.pause_ms));
+    UNLESS_GIVEN(gc.work_start_ms, gc.start_ms + fmax(0, gc.suspend_ms));
+    UNLESS_GIVEN(gc.duration_ms, fmax(0, gc.pause_ms - fmax(0, gc.suspend_ms)));
+    UNLESS_GIVEN(gc.end_ms, fmax(gc.work_start_ms + gc.duration_ms, gc.start_ms + gc.pause_ms));
     UNLESS_GIVEN(gc.interval_ms, fmax(0, gc.start_ms - actor->pause_end_ms));
     double span_ms = gc.interval_ms + (gc.blocking ? gc.pause_ms : gc.end_ms - gc.start_ms);
     if (span_ms > 0)
@@ -355,8 +361,10 @@ static int play(lua_State *L) {
         return lua_error(L);
     lua_sethook(L, stop_loading, LUA_MASKCOUNT, MOST_INSTRUCTIONS);
     lua_call(L, 0, 1);
+    lua_sethook(L, NULL, 0, 0);
     lua_Integer count = (lua_Integer)length_from_lua(L, "what it returns");
 
+    push_time_reader(L);
     lua_newtable(L);
     lua_newtable(L);
     lua_newtable(L);

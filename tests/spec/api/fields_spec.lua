@@ -28,7 +28,7 @@ describe("lua-language-server #unsanitized", function()
       t.write(
         folder .. "/mine.lua",
         [[
-      gcmon.on("gc", function(gc) print(gc.pause_ms, gc.loh.after_bytes, gc.process.totals.count) end)
+      gcmon.on("gc", function(gc) print(gc.loh.after_bytes, gc.process.totals.count) end)
       gcmon.on("gc", function(gc) print(gc.pause_sm) end)
       gcmon.on("lost", function(gap) print(gap.events, gap.process.nmae) end)
       gcmon.each_process(function(process) print(process.settings.sever) end)

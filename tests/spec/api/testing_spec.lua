@@ -92,7 +92,7 @@ describe("made-up records", function()
       ["pause_ms must be a number"] = { pause_ms = -1 },
       ["blocking must be true or false"] = { blocking = 1 },
       ["stack must be a list"] = { stack = { frame = "F" } },
-      ["at must be a time"] = { at = "noon" },
+      ['at: "noon" is no time'] = { at = "noon" },
       ["times must be"] = { times = 0 },
       ["process must be a name"] = { process = { name = "Api" } },
       ["idle needs"] = { "idle" },
@@ -135,7 +135,8 @@ describe("testing.run", function()
         gcs:add(1, { kind = gc.gen == 2 and 'fu"ll}' or "young" })
         print(gcmon.json { text = "a\"\\\n\1é", list = { 1, -2.5e-7, false }, part = { x = {} } })
       end)
-      gcmon.on("finish", function() gcmon.note("aside") gcmon.alert("it's bad") gcmon.exit(4) end)]],
+      gcmon.on("finish", function() gcmon.note("aside") gcmon.alert("it's bad") end)
+      gcmon.on("finish", function() gcmon.exit(4) end)]],
       { { times = 2 }, { gen = 2 } }
     )
     assert.are.equal(4, run.status, run.stderr)

@@ -40,6 +40,15 @@ describe("an alert", function()
     assert.matches("2 more", run.alerts[2].text)
   end)
 
+  it("calls a function for its message only if it fires", function()
+    local code = [[
+      local function word() print("worded") return "x" end
+      gcmon.on("gc", function() gcmon.alert { message = word, cooldown = "1h" } end)]]
+    local lines, run = script.lines(code, { { times = 3 } })
+    assert.are.same({ "worded" }, lines)
+    assert.are.equal("x", run.alerts[1].message)
+  end)
+
   it("has a cooldown for each call site and process", function()
     local _, run = script.lines(
       [[

@@ -140,7 +140,7 @@ end)
 
 describe("a file option", function()
   local WRITER = [[
-    local options = gcmon.recipe { options = { file = { type = "file", default = "out.txt", help = "F" } } }
+    local options = gcmon.recipe { options = { file = { type = "file", default = "out.txt" } } }
     gcmon.on("gc", function(gc) options.file:write("GC ", gc.index, "\n") end)
   ]]
   local folder

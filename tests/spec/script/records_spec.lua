@@ -55,11 +55,12 @@ describe("a record", function()
   it("may be kept, whole or in part, and read after its process has gone", function()
     local code = [[
       local kept, parts = {}, {}
-      gcmon.on("gc", function(gc) kept[gc.index], parts[gc.index] = gc, gc.index == 2 and gc.loh end)
+      gcmon.on("gc", function(gc) kept[gc.index], parts[gc.index] = gc, gc.loh end)
       gcmon.on("finish", function()
         kept[2] = nil
-        for _ = 1, 200 do local _ = ("x"):rep(100000) end
-        print(kept[1].stack[1], parts[2].after_bytes, kept[1].process.name, kept[1].process.totals.count)
+        for _ = 1, 200 do local _ = ("x"):rep(1000):rep(100) end
+        local process = kept[1].process
+        print(kept[1].stack[1], parts[2].after_bytes, process.name, process.totals.count)
       end)]]
     local records =
       { { stack = { "F" } }, { loh = { after_bytes = 2 } }, { times = 5000 }, { "detach" } }

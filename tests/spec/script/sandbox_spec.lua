@@ -98,7 +98,7 @@ describe("the sandbox", function()
 
   it("gives strings, tables, maths, UTF-8, coroutines and the date", function()
     local code = [[print(("a"):rep(2), table.unpack { 1 }, math.abs(-1), utf8.len("é"),
-      coroutine.wrap(function() coroutine.yield(4) end)(), os.date("!%Y", 0), os.time() > os.clock())]]
+      coroutine.wrap(coroutine.yield)(4), os.date("!%Y", 0), os.time() > os.clock())]]
     assert.are.same({ "aa\t1\t1\t1\t4\t1970\ttrue" }, (script.lines(code)))
   end)
 
@@ -115,25 +115,26 @@ describe("the sandbox", function()
 end)
 
 describe("an endless loop", function()
+  local SPIN = "local function spin() while true do end end "
+
   for place, body in pairs {
     ["a handler"] = "while true do end",
-    pcall = "while true do pcall(function() while true do end end) end",
-    ["xpcall's handler"] = "local function spin() while true do end end while true do xpcall(spin, spin) end",
-    coroutines = "while true do coroutine.resume(coroutine.create(function() while true do end end)) end",
-    ["a __close metamethod"] = "local _ <close> = setmetatable({}, { __close = function() while true do end end }) while true do end",
+    pcall = "while true do pcall(spin) end",
+    ["xpcall's handler"] = "while true do xpcall(spin, spin) end",
+    coroutines = "while true do coroutine.resume(coroutine.create(spin)) end",
+    ["a __close metamethod"] = "local _ <close> = setmetatable({}, { __close = spin }) spin()",
   } do
     it("in " .. place .. " ends that script alone", function()
-      assert_stopped(beside_another(body), "CPU")
+      assert_stopped(beside_another(SPIN .. body), "CPU")
     end)
   end
 
   it("in a __gc or an error's __tostring does not hang the run", function()
-    local spin = "function() while true do end end"
     for _, body in ipairs {
-      "setmetatable({}, { __gc = %s })",
-      "error(setmetatable({}, { __tostring = %s }))",
+      "setmetatable({}, { __gc = spin })",
+      "error(setmetatable({}, { __tostring = spin }))",
     } do
-      local run = beside_another(body:format(spin))
+      local run = beside_another(SPIN .. body)
       assert.are.same({ "saw 1", "saw 2" }, run.lines)
       assert.are.equal(1, run.status)
     end
@@ -145,13 +146,15 @@ describe("an endless loop", function()
 end)
 
 describe("runaway memory", function()
+  local GROW = 'local all = {} local function grow() all[#all + 1] = ("x"):rep(1e3):rep(8e3) end '
+
   for place, body in pairs {
-    ["in steps"] = 'local all = {} while true do all[#all + 1] = ("x"):rep(1000):rep(8000) end',
-    ["inside pcall"] = 'local all, s = {}, ("x"):rep(1000) while true do pcall(function() all[#all + 1] = s:rep(8000) end) end',
+    ["in steps"] = "while true do grow() end",
+    ["inside pcall"] = "while true do pcall(grow) end",
     ["at once"] = 'local _ = ("x"):rep(1 << 30)',
   } do
     it(place .. " ends that script alone", function()
-      assert_stopped(beside_another(body), "memory")
+      assert_stopped(beside_another(GROW .. body), "memory")
     end)
   end
 
