@@ -50,7 +50,7 @@ function dotnet.build(project)
   return built[project]
 end
 
----@param ... string|number "json FILE", "table FILE" or "live PID".
+---@param ... string|number "json FILE", "table FILE", "details FILE" or "live PID".
 ---@return support.Command command It runs TraceEvent. Declare `needs("dotnet")` first.
 function dotnet.reference(...)
   return { "dotnet", dotnet.build("tests/bench/reference") .. "/release/Reference.dll", ... }
