@@ -62,7 +62,9 @@ end
 ---@return boolean fired
 local function raise(alert)
   if type(alert) ~= "table" then
-    alert = { message = alert }
+    alert = {
+      message = alert --[[@as string]],
+    }
   end
   local process = alert.process or native.current_process()
   if process and getmetatable(process) ~= "process" then

@@ -13,7 +13,7 @@ local rows = {}
 
 ---@type gcmon.ColumnPlan[]
 local script_columns = {}
----@type table<string, string> Escape sequences, by set_rows's names for them.
+---@type table<string, string?> Escape sequences, by set_rows's names for them.
 local styles = {}
 ---@type (fun(gc: gcmon.Gc): any)[]
 local filters = { chosen.where and columns.compile_where(chosen.where) }
