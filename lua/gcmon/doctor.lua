@@ -52,7 +52,8 @@ local SETTINGS_NOTE = " The runtime reads DOTNET_GC variables as hexadecimal, an
 ---@field rule gcmon.Rule
 ---@field limit table<string, any>
 ---@field judge gcmon.Judge
----@field is_watching boolean It tells when it is worth judging.
+---@field is_watching? boolean It tells when it is worth judging.
+---@field is_polled? boolean It is judged at each slice of time.
 ---@field firing? boolean
 ---@field needs? string What it lacked when last judged.
 ---@field has_answered? boolean

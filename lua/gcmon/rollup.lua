@@ -41,18 +41,6 @@ local function facts_of(process)
   return facts
 end
 
----@param process gcmon.Process
----@param name string
----@return boolean
-local function has_detail(process, name)
-  for _, detail in ipairs(process.details or {}) do
-    if detail == name then
-      return true
-    end
-  end
-  return false
-end
-
 --- Fills in the rows of a result.
 ---@param result gcmon.RollupResult
 ---@param cells gcmon.RollupSums[]
@@ -98,12 +86,13 @@ end
 ---@class gcmon.Rollup
 ---@field add fun(gc: gcmon.Gc)
 ---@field lost fun(gap: gcmon.Gap)
+---@field pauses fun(gen?: integer): gcmon.Histogram A copy: of one generation's GCs, or of all.
 ---@field result fun(): gcmon.RollupResult The figures so far, as plain data.
 
 ---@param process gcmon.Process
 ---@return gcmon.Rollup rollup It covers the time from now on.
 return function(process)
-  local since_ms, has_pinning = process.totals.elapsed_ms, has_detail(process, "pinning")
+  local since_ms = process.totals.elapsed_ms
   local complete, lost_events, lost_gcs = true, 0, 0
   local first, last ---@type gcmon.Gc?, gcmon.Gc?
 
@@ -116,17 +105,23 @@ return function(process)
   local add_to, rollup = sums.add, {}
 
   function rollup.add(gc)
-    local cell = cell_of(gc)
-    add_to(cell, gc, gc == first)
-    if has_pinning then
-      sums.add_pinning(cell, gc.pinning)
-    end
+    add_to(cell_of(gc), gc, not last)
     last = gc
   end
 
   function rollup.lost(gap)
     complete = false
     lost_events, lost_gcs = lost_events + (gap.events or 0), lost_gcs + (gap.gcs or 0)
+  end
+
+  function rollup.pauses(gen)
+    local pauses = gcmon.histogram()
+    for _, cell in ipairs(cells) do
+      if not gen or cell.kind.gen == gen then
+        pauses:merge(cell.pauses)
+      end
+    end
+    return pauses
   end
 
   function rollup.result()

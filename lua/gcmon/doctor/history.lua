@@ -104,6 +104,11 @@ function History:watch(filter, see)
   end
 end
 
+--- Has the rule judged at each slice of time, as one with no watch is. Call it in `start`.
+function History:poll()
+  self.starting.is_polled = true
+end
+
 local KEPT_KINDS = {
   all = { filter = {}, noun = "GC" },
   blocking = { filter = { blocking = true }, noun = "blocking GC" },
@@ -222,7 +227,7 @@ local function adder(self, cases, judge)
 
   local function review()
     for _, case in ipairs(cases) do
-      if case.firing or case.needs or not case.is_watching then
+      if case.firing or case.needs or case.is_polled then
         judge(case)
       end
     end
@@ -302,8 +307,9 @@ return function(process, window_ms, since_ms, cases, judge)
   }, History)
 
   for _, case in ipairs(cases) do
-    self.starting, case.is_watching, case.firing, case.needs = case, false, false, "1 GC"
+    self.starting, case.firing, case.needs = case, false, "1 GC"
     case.judge = case.rule.start(case.limit, self)
+    case.is_polled = case.is_polled or not case.is_watching
   end
   self.starting = nil
   return self, adder(self, cases, judge)

@@ -134,11 +134,8 @@ function sums.add(cell, gc, is_first)
     cell.without_allocated = cell.without_allocated + 1
     cell.pause_without_allocated_ms = cell.pause_without_allocated_ms + pause_ms
   end
-end
 
----@param cell gcmon.RollupSums
----@param pinning? gcmon.Pinning
-function sums.add_pinning(cell, pinning)
+  local pinning = gc.pinning
   local percent = pinning and ratio(pinning.bytes, pinning.kept_bytes, 100)
   if percent then
     cell.pinned_percent, cell.pinned_count = cell.pinned_percent + percent, cell.pinned_count + 1

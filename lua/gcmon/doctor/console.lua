@@ -1,0 +1,187 @@
+-- Runs the doctor on every process, and prints what it finds as text, JSON or CSV.
+local doctor = require("gcmon.doctor")
+local options_of = require("gcmon.doctor.options")
+local text_table = require("gcmon.text_table")
+local format, style = gcmon.format, gcmon.style
+
+local console = {}
+
+local WIDEST = 100
+local REVIEW_PERIOD = "5s"
+local SEVERITY_STYLES = { info = "bold teal", warning = "bold olive", critical = "bold red" }
+local CSV_COLUMNS =
+  { "name", "pid", "id", "status", "severity", "title", "evidence", "next_step", "gcs", "needs" }
+
+---@return integer
+local function room()
+  return math.min(gcmon.terminal.size() or WIDEST, WIDEST)
+end
+
+---@param label string
+---@param text string
+local function print_paragraph(label, text)
+  for i, line in ipairs(text_table.wrap(text, room() - #label - 3)) do
+    local coded = line:gsub("`(.-)`", function(code)
+      return gcmon.config.color and style(code, "teal") or nil
+    end)
+    print("  " .. (i == 1 and style(label, "dim") or (" "):rep(#label)) .. " " .. coded)
+  end
+end
+
+---@param indexes integer[]
+---@return string text Such as "4, 7-12".
+local function index_ranges(indexes)
+  local sorted, ranges, first = { table.unpack(indexes) }, {}, nil
+  table.sort(sorted)
+  for i, index in ipairs(sorted) do
+    first = first or index
+    if sorted[i + 1] ~= index + 1 then
+      ranges[#ranges + 1], first = first == index and index or first .. "-" .. index, nil
+    end
+  end
+  return table.concat(ranges, ", ")
+end
+
+---@param finding gcmon.Finding
+---@param place string What follows its id.
+local function print_finding(finding, place)
+  local severity = style(finding.severity:upper(), SEVERITY_STYLES[finding.severity])
+  local id = gcmon.printable(("[%s]%s"):format(finding.id, place))
+  print(("%s %s %s"):format(severity, style(gcmon.printable(finding.title), "bold"), style(id, "dim")))
+  print_paragraph("Seen", finding.evidence)
+  print_paragraph("GCs ", index_ranges(finding.gcs))
+  print_paragraph("Next", finding.next_step)
+  print()
+end
+
+---@param process gcmon.Process
+---@param verdict gcmon.Verdict
+local function print_heading(process, verdict)
+  local totals, count = process.totals, #verdict.findings
+  local outcome = count > 0 and format.count(count, "finding")
+    or #verdict.passed > 0 and "no findings"
+    or "too little data"
+  print(("%s: %s in %s over %s"):format(
+    style(format.process(process), "bold"),
+    style(outcome, count > 0 and "bold" or #verdict.passed > 0 and "green" or nil),
+    format.count(totals.count, "GC"),
+    format.time(totals.elapsed_ms)
+  ) .. (gcmon.config.many and process.trace and " of " .. process.trace or ""))
+end
+
+---@param verdict gcmon.Verdict
+local function print_coverage(verdict)
+  local passed = format.count(#verdict.passed, "rule") .. " found nothing."
+  local lacking = #verdict.lacking > 0 and " " .. #verdict.lacking .. " had not enough data:" or ""
+  print(style(passed .. lacking, "dim"))
+  local rows = {}
+  for i, rule in ipairs(verdict.lacking) do
+    rows[i] = { { rule.id, style = "dim" }, { "needs " .. rule.needs, style = "dim" } }
+  end
+  for _, line in ipairs(text_table.lines({ { left = true }, { left = true } }, rows)) do
+    print("  " .. line)
+  end
+end
+
+---@alias gcmon.DoctorPrinter { finding: fun(process, finding), verdict: fun(process, verdict) }
+
+local has_printed = false
+
+---@type table<string, gcmon.DoctorPrinter>
+local PRINTERS = { table = {}, json = {}, csv = {} }
+
+-- A replay is over at once, so only its verdict is printed.
+function PRINTERS.table.finding(process, finding)
+  if process.live then
+    local time = os.date("%H:%M:%S", math.floor(process.attach_time + finding.at_ms / 1000))
+    print_finding(finding, (" %s at %s"):format(format.process(process), time))
+  end
+end
+
+function PRINTERS.table.verdict(process, verdict)
+  gcmon.write(has_printed and "\n" or "")
+  has_printed = true
+  print_heading(process, verdict)
+  gcmon.write(#verdict.findings > 0 and "\n" or "")
+  for _, finding in ipairs(verdict.findings) do
+    print_finding(finding, finding.times > 1 and (" %d times"):format(finding.times) or "")
+  end
+  print_coverage(verdict)
+end
+
+---@param event string
+---@return fun(process: gcmon.Process, object: table)
+local function json_printer(event)
+  return function(process, object)
+    object.event = event
+    object.process = { name = process.name, pid = process.pid, trace = process.trace }
+    print(gcmon.json(object))
+  end
+end
+PRINTERS.json.finding, PRINTERS.json.verdict = json_printer("finding"), json_printer("verdict")
+
+function PRINTERS.csv.finding() end
+
+function PRINTERS.csv.verdict(process, verdict)
+  gcmon.write(has_printed and "" or gcmon.csv(CSV_COLUMNS))
+  has_printed = true
+  local function write_row(status, row)
+    local cells = {}
+    row.name, row.pid, row.status = process.name, process.pid, status
+    for i, column in ipairs(CSV_COLUMNS) do
+      cells[i] = row[column]
+    end
+    gcmon.write(gcmon.csv(cells, #CSV_COLUMNS))
+  end
+  for _, finding in ipairs(verdict.findings) do
+    finding.gcs = table.concat(finding.gcs, " ")
+    write_row("finding", finding)
+  end
+  for _, id in ipairs(verdict.passed) do
+    write_row("passed", { id = id })
+  end
+  for _, rule in ipairs(verdict.lacking) do
+    write_row("lacking", rule)
+  end
+end
+
+---@param rules gcmon.Rule[]
+---@return table<string, gcmon.Option> options For gcmon.recipe.
+function console.options(rules)
+  local options = doctor.options(rules)
+  options.alert = { default = false, help = "Also raise each finding as an alert, for the sinks" }
+  return options
+end
+
+---@param rules gcmon.Rule[]
+---@param options table<string, any> The values of `console.options(rules)`.
+function console.run(rules, options)
+  local printer = PRINTERS[gcmon.config.format]
+  options_of.read(rules, options) -- A bad option must stop the run before it attaches.
+
+  gcmon.each_process(function(process)
+    local function on_finding(finding)
+      if options.alert then
+        local key = finding.id .. " " .. process.id
+        local message = ("%s: %s"):format(finding.id, finding.evidence)
+        gcmon.alert { message = message, severity = finding.severity, key = key }
+      end
+      printer.finding(process, finding)
+    end
+
+    local examination = doctor.new(process, { rules = rules, options = options, on_finding = on_finding })
+    gcmon.on("gc", examination.add)
+    gcmon.on("lost", examination.lost)
+    gcmon.on("detach", function()
+      printer.verdict(process, examination.finish())
+    end)
+    if process.live then
+      gcmon.every(REVIEW_PERIOD, examination.review)
+      if not gcmon.config.many then
+        gcmon.note(("examining %s; findings appear as they are made"):format(format.process(process)))
+      end
+    end
+  end)
+end
+
+return console

@@ -1,0 +1,77 @@
+-- One server GC thread does the marking while the others wait.
+local new_ring = require("gcmon.doctor.ring")
+local format = gcmon.format
+
+---@param gc gcmon.Gc
+---@param ratio number
+---@return table? busiest Its busiest heap, if that promoted `ratio` times the mean of the others.
+local function lopsided(gc, ratio)
+  local heaps, most, sum = gc.heaps or {}, 0, 0
+  for _, heap in ipairs(heaps) do
+    local bytes = heap.promoted_bytes or 0
+    most, sum = math.max(most, bytes), sum + bytes
+  end
+  local others = #heaps > 1 and (sum - most) / (#heaps - 1)
+  if others and most > 0 and most >= ratio * others then
+    return { index = gc.index, busiest_bytes = most, others_bytes = others }
+  end
+end
+
+---@type gcmon.Rule
+return {
+  id = "heap-imbalance",
+  severity = "warning",
+  title = "One GC thread does most of the work",
+  options = {
+    gcs = { default = 20, type = "integer", help = "The blocking GCs to look at" },
+    percent = { default = 50, help = "The share of them that are long and lopsided" },
+    ms = { default = 20, help = "The pause of such a GC" },
+    ratio = { default = 4, help = "What its busiest heap promotes, over the mean of the others" },
+  },
+
+  start = function(limit, history)
+    local recent, found = history:keep(limit.gcs, "blocking"), new_ring(limit.gcs)
+    local needs = format.count(limit.gcs, "blocking GC") .. " on more than one heap"
+    history:watch({ blocking = true, pause_ms = limit.ms }, function(gc)
+      local busiest = lopsided(gc, limit.ratio)
+      if busiest then
+        found:add(busiest)
+      end
+      return busiest ~= nil
+    end)
+
+    return function()
+      if recent:lacks() or (recent:get().heap_count or 0) < 2 then
+        return nil, needs
+      end
+      local oldest, gcs = recent:get(limit.gcs), {}
+      if (oldest.heap_count or 0) < 2 or not recent:get().heaps then
+        return nil, needs
+      end
+      for _, busiest in ipairs(found:list()) do
+        gcs[#gcs + 1] = busiest.index >= oldest.index and busiest.index or nil
+      end
+      if #gcs > 0 and 100 * #gcs >= limit.percent * limit.gcs then
+        local facts = found:get(1)
+        facts.gcs, facts.count, facts.all_count = gcs, #gcs, limit.gcs
+        return facts
+      end
+    end
+  end,
+
+  describe = function(facts, process)
+    local found = "%d of %d blocking GCs were long and lopsided. "
+      .. "In GC %d one heap promoted %s, and the others %s each."
+    local is_old = (process.runtime_version or ""):find("^3%.")
+    return found:format(
+      facts.count,
+      facts.all_count,
+      facts.index,
+      format.size(facts.busiest_bytes),
+      format.size(facts.others_bytes)
+    ),
+      "GC threads cannot share the marking of one long chain of objects. Find that linked "
+        .. "structure, and break it up."
+        .. (is_old and " Upgrading helps too: from .NET 5, marking is shared better." or "")
+  end,
+}

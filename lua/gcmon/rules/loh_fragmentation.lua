@@ -1,0 +1,30 @@
+-- The large object heap is mostly free space.
+local fragmentation = require("gcmon.doctor.fragmentation")
+local format = gcmon.format
+
+---@type gcmon.Rule
+return {
+  id = "loh-fragmentation",
+  severity = "warning",
+  title = "The large object heap is mostly free space",
+  options = {
+    gcs = { default = 3, type = "integer", help = "Gen2 GCs in a row" },
+    percent = { default = 50, help = "The share of the LOH that is free on entry to each" },
+    size = { default = "100MB", type = "size", help = "The size of that free space" },
+  },
+
+  start = function(limit, history)
+    return fragmentation(history, "loh", { gen = 2 }, "gen2 GC", limit)
+  end,
+
+  describe = function(facts)
+    return ("%s in a row began with the LOH full of holes: last %s, or %s of it."):format(
+      format.count(facts.count, "gen2 GC"),
+      format.size(facts.free_bytes),
+      format.percent(facts.free_percent, 0)
+    ),
+      "Pool large buffers, in a few fixed sizes. To compact once, set "
+        .. "`GCSettings.LargeObjectHeapCompactionMode` to `CompactOnce` before a full blocking GC. "
+        .. "With `DOTNET_GCConserveMemory` above 0, the GC compacts it by itself."
+  end,
+}

@@ -1,0 +1,54 @@
+-- A GC paused for long, and no earlier rule accounts for it.
+local evidence = require("gcmon.doctor.evidence")
+local format = gcmon.format
+
+---@type gcmon.Rule
+return {
+  id = "long-pause",
+  severity = "warning",
+  title = "A GC paused for a long time",
+  options = { ms = { default = 200, help = "A long pause" } },
+
+  start = function(limit, history)
+    local spell = history:spell()
+    history:watch({ pause_ms = limit.ms }, function(gc, kind, pause_ms)
+      if pause_ms - history.explained_ms < limit.ms then
+        return false
+      end
+      local facts = { kind = kind.name, pause_ms = pause_ms, weight = pause_ms }
+      facts.promoted_bytes = gc.promoted_bytes
+      if kind.full_blocking then
+        facts.reason, facts.condemned = kind.reason, evidence.condemned(gc)
+      end
+      spell:add(facts)
+      return true
+    end)
+
+    return function()
+      return spell:facts(), history:lacks("pause_ms")
+    end
+  end,
+
+  describe = function(facts, process)
+    local found = ("GC %d (%s) paused for %s"):format(
+      facts.index,
+      facts.kind,
+      format.time(facts.pause_ms)
+    )
+    local promoted = facts.promoted_bytes
+    found = found .. (promoted and (", and %s survived it."):format(format.size(promoted)) or ".")
+    if facts.reason then
+      found = found .. (" It had %s."):format(evidence.cause(facts.reason, facts.condemned))
+    end
+    found = found .. (facts.count > 1 and (" It is the longest of %d."):format(facts.count) or "")
+
+    if facts.reason then
+      return found,
+        "A pause grows with what survives, and a full blocking GC visits all that is live. Hold "
+          .. ("less, or avoid the trigger: %s shows it."):format(evidence.command(process, "stacks"))
+    end
+    return found,
+      "A pause grows with what survives, so let new objects die sooner."
+        .. evidence.try_server_gc(process)
+  end,
+}

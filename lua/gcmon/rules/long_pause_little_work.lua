@@ -1,0 +1,71 @@
+-- A GC took far longer than its like, with no more to do.
+local evidence = require("gcmon.doctor.evidence")
+local format = gcmon.format
+
+---@type gcmon.Rule
+return {
+  id = "long-pause-little-work",
+  severity = "warning",
+  title = "A GC paused long with little to do",
+  options = {
+    gcs = { default = 20, type = "integer", help = "Earlier GCs of its kind to compare it with" },
+    ms = { default = 50, help = "Its pause, less the suspension" },
+    ratio = { default = 10, help = "That time, over their median" },
+    work_ratio = { default = 2, help = "What it promotes at most, over their median" },
+  },
+
+  start = function(limit, history)
+    local size, least_ms, spell = limit.gcs, limit.ms, history:spell()
+    local by_kind, is_ready = {}, false
+    local needs = format.count(size + 1, "GC") .. " of one generation and type"
+
+    local function is_odd(earlier, kind, work_ms, promoted)
+      local usual_ms = evidence.median { table.unpack(earlier.times) }
+      local usual_bytes = work_ms >= limit.ratio * usual_ms
+        and evidence.median { table.unpack(earlier.sizes) }
+      if usual_bytes and promoted <= limit.work_ratio * usual_bytes then
+        local facts = { kind = kind.name, work_ms = work_ms, usual_ms = usual_ms, weight = work_ms }
+        facts.promoted_bytes, facts.usual_bytes = promoted, usual_bytes
+        spell:add(facts)
+        history.explained_ms = history.explained_ms + work_ms
+        return true
+      end
+    end
+
+    -- This runs for every GC, so it keeps its two rings by hand.
+    history:watch({}, function(gc, kind, pause_ms)
+      local promoted, work_ms = gc.promoted_bytes, pause_ms - (gc.suspend_ms or 0)
+      local earlier = by_kind[kind.name]
+      if not promoted then
+        return false
+      elseif not earlier then
+        earlier = { count = 0, times = {}, sizes = {} }
+        by_kind[kind.name] = earlier
+      end
+      local count = earlier.count
+      local found = work_ms >= least_ms and count >= size and is_odd(earlier, kind, work_ms, promoted)
+      local at = count % size + 1
+      earlier.count, earlier.times[at], earlier.sizes[at] = count + 1, work_ms, promoted
+      is_ready = is_ready or count >= size
+      return found
+    end)
+
+    return function()
+      return spell:facts(), not is_ready and needs or nil
+    end
+  end,
+
+  describe = function(facts)
+    local found = "GC %d (%s) took %s to promote %s. Its like take %s for %s."
+    return found:format(
+      facts.index,
+      facts.kind,
+      format.time(facts.work_ms),
+      format.size(facts.promoted_bytes),
+      format.time(facts.usual_ms),
+      format.size(facts.usual_bytes)
+    ) .. (facts.count > 1 and (" It is the worst of %d."):format(facts.count) or ""),
+      "Something outside the GC probably held it up. Look at `nr_throttled` in the cgroup's "
+        .. "`cpu.stat`, at paging in `vmstat 1`, and at what else runs on the machine."
+  end,
+}

@@ -1,0 +1,78 @@
+-- Objects live just long enough to reach gen2, where collecting them costs most.
+local evidence = require("gcmon.doctor.evidence")
+local new_ring = require("gcmon.doctor.ring")
+local format = gcmon.format
+
+---@type gcmon.Rule
+return {
+  id = "mid-life-crisis",
+  severity = "warning",
+  title = "Objects reach gen2 and then die",
+  options = {
+    gcs = { default = 5, type = "integer", help = "Gen2 GCs, all in the window, to look across" },
+    size = { default = "50MB", type = "size", help = "What gen1 GCs promote between them" },
+    percent = { default = 10, help = "That, as a share of gen0 allocation" },
+    kept_percent = { default = 20, help = "Live size grows by less than this share of it" },
+  },
+
+  start = function(limit, history)
+    local marks, promoted, allocated = new_ring(limit.gcs), 0, 0
+    local needs = format.count(limit.gcs, "gen2 GC") .. " within " .. format.time(history.window_ms)
+
+    -- Nothing before the first gen2 GC counts, so until then no generation is read.
+    local function follow_young_gcs()
+      history:watch({}, function(gc, kind)
+        allocated = allocated + (gc.gen0.allocated_bytes or 0)
+        promoted = promoted + (kind.gen == 1 and gc.gen1.promoted_bytes or 0)
+      end)
+    end
+    history:watch({ gen = 2 }, function(gc)
+      -- The watch of every GC runs after this one, so it has yet to count this GC.
+      local own_bytes = #marks > 0 and gc.gen0.allocated_bytes or 0
+      if #marks == 0 then
+        follow_young_gcs()
+      end
+      marks:add {
+        index = gc.index,
+        ms = history.now_ms,
+        live = gc.promoted_bytes,
+        promoted = promoted,
+        allocated = allocated + own_bytes,
+      }
+      return true
+    end)
+
+    return function()
+      local first, last = marks:get(limit.gcs), marks:get(1)
+      if #marks < limit.gcs or history.now_ms - first.ms > history.window_ms then
+        return nil, needs
+      elseif not (first.live and last.live) or last.allocated <= first.allocated then
+        return nil, "the live size and gen0's allocation"
+      end
+      local moved, born = last.promoted - first.promoted, last.allocated - first.allocated
+      local grown = last.live - first.live
+      if
+        moved >= limit.size
+        and 100 * moved >= limit.percent * born
+        and 100 * grown < limit.kept_percent * moved
+      then
+        local gcs = evidence.indexes(marks:list())
+        return { gcs = gcs, promoted_bytes = moved, allocated_bytes = born, grown_bytes = grown }
+      end
+    end
+  end,
+
+  describe = function(facts)
+    local found = "Across %d gen2 GCs, gen1 GCs moved %s into gen2 while %s was seen allocated. "
+      .. "Live size %s by only %s."
+    return found:format(
+      #facts.gcs,
+      format.size(facts.promoted_bytes),
+      format.size(facts.allocated_bytes),
+      facts.grown_bytes < 0 and "changed" or "grew",
+      format.size(facts.grown_bytes)
+    ),
+      "Suspect caches with a short life, queues and slow requests. Let go of their objects "
+        .. "sooner, or pool them. A larger `DOTNET_GCgen0size` gives them more time to die young."
+  end,
+}

@@ -1,0 +1,55 @@
+-- Stopping the threads takes long, before the GC can begin.
+local format = gcmon.format
+
+---@type gcmon.Rule
+return {
+  id = "slow-suspension",
+  severity = "warning",
+  title = "A thread is slow to stop for GCs",
+  options = {
+    ms = { default = 20, help = "A slow suspension" },
+    count = { default = 3, help = "Slow suspensions in the window" },
+    once_ms = { default = 100, help = "A suspension so slow that one is enough" },
+  },
+
+  start = function(limit, history)
+    local slow, spell = history:tally(), history:spell()
+    local least_ms = math.min(limit.ms, limit.once_ms)
+
+    -- A suspension is part of a pause, and the pause has been read already.
+    history:watch({ pause_ms = least_ms }, function(gc, _, pause_ms)
+      local suspend_ms = gc.suspend_ms or -1
+      if suspend_ms < least_ms then
+        return false
+      end
+      slow:add(suspend_ms)
+      if suspend_ms >= limit.once_ms or slow:read() >= limit.count then
+        spell:add { suspend_ms = suspend_ms, pause_ms = pause_ms, weight = suspend_ms }
+        history.explained_ms = suspend_ms
+        return true
+      end
+    end)
+
+    return function()
+      local facts, count = spell:facts(), slow:read()
+      if facts and count > 0 and (facts.suspend_ms >= limit.once_ms or count >= limit.count) then
+        facts.gcs, facts.count = slow:indexes(), count
+        return facts
+      end
+      return nil, history:lacks("suspend_ms")
+    end
+  end,
+
+  describe = function(facts, process)
+    local found = "%s waited long for threads to stop. GC %d waited %s of its %s pause."
+    local throttled = process.usage.throttled_count
+    return found:format(
+      format.count(facts.count, "GC"),
+      facts.index,
+      format.time(facts.suspend_ms),
+      format.time(facts.pause_ms)
+    ) .. ((throttled or 0) > 0 and (" Its cgroup was throttled %d times."):format(throttled) or ""),
+      "No GC setting changes this. Check for CPU throttling, and for long native calls that are "
+        .. "marked `SuppressGCTransition`. `perf sched record` shows what each thread was doing."
+  end,
+}

@@ -1,0 +1,58 @@
+-- The process spends much of its time stopped for GCs.
+local evidence = require("gcmon.doctor.evidence")
+local format = gcmon.format
+
+---@type gcmon.Rule
+return {
+  id = "time-paused",
+  severity = "critical",
+  title = "Much of the time goes to GC pauses",
+  options = {
+    percent = { default = 10, help = "The share of the window spent paused" },
+    min_gcs = { default = 20, help = "The GCs in the window that it takes to tell" },
+    min_time = { default = "30s", type = "time", help = "The time that it takes to tell" },
+  },
+
+  start = function(limit, history)
+    local allocated, recent = history:tally(), history:keep(10)
+    local needs = format.count(limit.min_gcs, "GC") .. " and " .. format.time(limit.min_time)
+    history:poll()
+    history:watch({}, function(gc)
+      allocated.sum = allocated.sum + (gc.allocated_bytes or 0)
+    end)
+
+    return function()
+      local span_ms, count, pause_ms, worst, worst_ms = history:covered_ms(), history:paused()
+      if count < limit.min_gcs or span_ms < limit.min_time or span_ms == 0 then
+        return nil, needs
+      elseif worst and 100 * pause_ms >= limit.percent * span_ms then
+        return {
+          gcs = evidence.indexes(recent:list()),
+          count = count,
+          span_ms = span_ms,
+          percent = math.min(100, 100 * pause_ms / span_ms),
+          weight = pause_ms,
+          kind = worst,
+          kind_percent = 100 * worst_ms / pause_ms,
+          bytes_per_second = allocated.sum > 0 and allocated:rate() or nil,
+          exact = history.process.totals.allocated_exact,
+        }
+      end
+    end
+  end,
+
+  describe = function(facts, process)
+    local found = ("%s paused the process for %s of %s; %s GCs account for %s of that."):format(
+      format.count(facts.count, "GC"),
+      format.percent(facts.percent),
+      format.time(facts.span_ms),
+      facts.kind,
+      format.percent(facts.kind_percent, 0)
+    )
+    local rate = evidence.rate(facts.bytes_per_second, facts.exact)
+    return found .. (rate and (" It allocates %s."):format(rate) or ""),
+      ("Allocate less: %s shows where most comes from."):format(
+        evidence.command(process, "allocations")
+      ) .. evidence.try_server_gc(process)
+  end,
+}
