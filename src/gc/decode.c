@@ -30,20 +30,21 @@ static int64_t value_of_bit(uint32_t bits) {
     return bits & INT32_MAX ? __builtin_ctz(bits) : GCMON_UNKNOWN;
 }
 
-enum { FIGURES_IN_A_ROW = 10 };
+/* A row has the order of struct gcmon_heap_generation, but counts unpinned survivors apart. */
+enum { OUT = 8, BUDGET = 9, FIGURES_IN_A_ROW = 10 };
+_Static_assert(offsetof(struct gcmon_heap_generation, out_bytes) == OUT * sizeof(int64_t) &&
+                   offsetof(struct gcmon_heap_generation, budget_bytes) == BUDGET * sizeof(int64_t),
+               "a row is copied as it lies");
 
-static void decode_generation(struct cursor *in, uint32_t pointer_size,
-                              struct gcmon_heap_generation *generation) {
+static inline void decode_generation(struct cursor *in, uint32_t pointer_size,
+                                     struct gcmon_heap_generation *generation) {
     int64_t row[FIGURES_IN_A_ROW];
-    const uint8_t *bytes = read_bytes(in, FIGURES_IN_A_ROW * pointer_size);
-    if (bytes && pointer_size == 8) {
-        memcpy(row, bytes, sizeof row);
+    if (pointer_size == 8 && cursor_left(in) >= sizeof row) {
+        memcpy(row, read_bytes(in, sizeof row), sizeof row);
     } else {
-        struct cursor narrow = cursor_over(in->at, 0);
-        narrow.at = bytes ? bytes : narrow.at;
         for (size_t i = 0; i < FIGURES_IN_A_ROW; i++)
-            row[i] = bytes ? (int64_t)read_u32(&narrow) : GCMON_UNKNOWN;
-        row[9] = (int32_t)row[9]; /* A budget that is overdrawn is negative. */
+            row[i] = cursor_left(in) ? (int64_t)read_u32(in) : GCMON_UNKNOWN;
+        row[BUDGET] = (int32_t)row[BUDGET]; /* A budget that is overdrawn is negative. */
     }
     uint64_t all = 0;
     for (size_t i = 0; i < FIGURES_IN_A_ROW; i++)
@@ -52,18 +53,9 @@ static void decode_generation(struct cursor *in, uint32_t pointer_size,
         for (size_t i = 0; i < FIGURES_IN_A_ROW; i++)
             row[i] = size_or_unknown((uint64_t)row[i]);
 
-    *generation = (struct gcmon_heap_generation){
-        .before_bytes = row[0],
-        .free_list_before_bytes = row[1],
-        .free_objects_before_bytes = row[2],
-        .after_bytes = row[3],
-        .free_list_after_bytes = row[4],
-        .free_objects_after_bytes = row[5],
-        .in_bytes = row[6],
-        .pinned_out_bytes = row[7],
-        .out_bytes = sum_if_known(row[7], row[8]),
-        .budget_bytes = row[9],
-    };
+    memcpy(generation, row, sizeof row);
+    generation->out_bytes = sum_if_known(generation->pinned_out_bytes, row[OUT]);
+    generation->reserved[0] = 0;
 }
 
 bool decode_heap_history(struct cursor in, uint32_t pointer_size, struct collection *collection) {

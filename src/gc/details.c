@@ -2,22 +2,19 @@
 #include "gc/details.h"
 
 #include "base/text.h"
+#include "gc/finalizers.h"
 #include "gc/heap_work.h"
+#include "gc/sample.h"
 #include "gc/shape.h"
 #include "gc/tally.h"
 
 #include <inttypes.h>
-#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 enum {
-    MAX_FRAMES = 256, /* The runtime itself stops at 100. */
-    MAX_WAITS = 4096, /* For one background GC. */
-    /* Past either of these, the names of types are forgotten. */
-    MAX_NAMED_TYPES = 1 << 16,
-    MAX_TYPE_NAME_BYTES = 16 << 20,
-    MEAN_BYTES_BETWEEN_SAMPLES = 100 * 1024,
+    MAX_FRAMES = 256,          /* The runtime itself stops at 100. */
+    MAX_WAITS = 4096,          /* For one background GC. */
     GENERATION_DETERMINED = 2, /* The join that opens every blocking server GC. */
 };
 
@@ -37,19 +34,15 @@ struct details {
     struct map foreground_threads; /* The thread of each heap that is not its background thread. */
 
     /* Since the previous record. */
-    struct tally allocated, finalized;
+    struct tally allocated;
     int64_t allocated_bytes[GCMON_PINNED + 1];
-    int64_t finalizing_ns, finalizing_since_ns;
+    struct finalizers finalizers;
     bool is_listed; /* The tallies have gone into a record, and must start again. */
-
-    struct map type_places;
-    struct buffer type_names; /* UTF-16. */
 
     struct buffer waits;   /* Of struct gcmon_wait, for the background GC. */
     struct map open_waits; /* The place of each thread's. */
 
     struct gcmon_allocations allocations;
-    struct gcmon_finalized finalizers;
     struct gcmon_pinning pinning;
 };
 
@@ -104,42 +97,6 @@ static void list_frames(struct details *details, struct cursor stack, void *list
 
 /* ---- Allocations ---- */
 
-struct sample {
-    uint32_t heap;
-    struct span type;
-    int64_t size_bytes, bytes;
-};
-
-/* A tick comes after each 100 KB or so, counts all of it, and names the last object. */
-static bool decode_tick(struct cursor in, uint32_t pointer_size, struct sample *sample) {
-    read_u32(&in); /* The amount, in too few bits. */
-    sample->heap = read_u32(&in);
-    read_u16(&in); /* The runtime's instance. */
-    sample->bytes = size_or_unknown(read_u64(&in));
-    read_pointer(&in, pointer_size); /* The type's id. */
-    sample->type = read_utf16(&in);
-    bool whole = !in.failed;
-    read_bytes(&in, 4 + pointer_size); /* The heap's number and the object's address. */
-    uint64_t size_bytes = read_u64(&in);
-    sample->size_bytes = in.failed ? GCMON_UNKNOWN : size_or_unknown(size_bytes);
-    return whole;
-}
-
-/* Each byte has the same small chance of being sampled, so an object stands for its size over its
- * chance of holding such a byte. */
-static bool decode_sample(struct cursor in, uint32_t pointer_size, struct sample *sample) {
-    sample->heap = read_u32(&in);
-    read_bytes(&in, 2 + pointer_size); /* The runtime's instance and the type's id. */
-    sample->type = read_utf16(&in);
-    read_pointer(&in, pointer_size); /* The object's address. */
-    sample->size_bytes = size_or_unknown(read_u64(&in));
-    if (in.failed || sample->size_bytes <= 0)
-        return false;
-    double size = (double)sample->size_bytes;
-    sample->bytes = llround(size / -expm1(-size / MEAN_BYTES_BETWEEN_SAMPLES));
-    return true;
-}
-
 static void tell_allocation(struct details *details, const struct sample *sample,
                             const struct event *event, const struct nettrace *trace) {
     const struct timeline *timeline = details->timeline;
@@ -161,9 +118,7 @@ static void on_allocation(struct details *details, const struct event *event,
                           const struct nettrace *trace) {
     const struct timeline *timeline = details->timeline;
     struct sample sample;
-    bool whole = (event->kind == ALLOCATION_TICK ? decode_tick : decode_sample)(
-        payload_of(event), timeline->pointer_size, &sample);
-    if (!whole || sample.heap > GCMON_PINNED || sample.bytes == GCMON_UNKNOWN)
+    if (!decode_allocation(event, timeline->pointer_size, &sample))
         return;
     int64_t *sum = &details->allocated_bytes[sample.heap];
     *sum = size_or_unknown((uint64_t)sum_if_known(*sum, sample.bytes));
@@ -172,55 +127,7 @@ static void on_allocation(struct details *details, const struct event *event,
         tell_allocation(details, &sample, event, trace);
 }
 
-/* ---- Finalizers and pinning ---- */
-
-static void on_types_named(struct details *details, struct cursor in) {
-    struct buffer *names = &details->type_names;
-    uint32_t count = read_u32(&in);
-    read_u16(&in); /* The runtime's instance. */
-    for (; count > 0; count--) {
-        uint64_t id = read_u64(&in);
-        read_bytes(&in, 8 + 4 + 4 + 1); /* Its module, token, flags and kind. */
-        struct span name = read_utf16(&in);
-        for (uint32_t arguments = read_u32(&in); arguments > 0 && !in.failed; arguments--)
-            read_u64(&in);
-        if (in.failed)
-            return;
-
-        const uint64_t *known = map_find(&details->type_places, id);
-        if (known && (uint32_t)*known == name.count &&
-            memcmp(names->bytes + (*known >> 32), name.bytes, 2 * name.count) == 0)
-            continue;
-        if (details->type_places.count == MAX_NAMED_TYPES || names->size > MAX_TYPE_NAME_BYTES) {
-            map_free(&details->type_places);
-            names->size = 0;
-        }
-        uint64_t offset = names->size;
-        buffer_add(names, name.bytes, 2 * name.count);
-        uint64_t *place = names->failed ? NULL : map_put(&details->type_places, id);
-        if (place)
-            *place = offset << 32 | name.count;
-    }
-}
-
-static void on_object_finalized(struct details *details, struct cursor in) {
-    const uint64_t *place =
-        map_find(&details->type_places, read_pointer(&in, details->timeline->pointer_size));
-    struct span type = {in.at, 0};
-    if (place)
-        type =
-            (struct span){(uint8_t *)details->type_names.bytes + (*place >> 32), (uint32_t)*place};
-    tally_add(&details->finalized, type, GCMON_UNKNOWN, GCMON_UNKNOWN);
-}
-
-/* Counts the time for which the finalizer thread has run, up to this moment. */
-static void count_finalizing(struct details *details, int64_t ns) {
-    if (details->finalizing_since_ns == NEVER || ns <= details->finalizing_since_ns)
-        return;
-    if (details->finalizing_ns < INT64_MAX / 2)
-        details->finalizing_ns += ns - details->finalizing_since_ns;
-    details->finalizing_since_ns = ns;
-}
+/* ---- Pinning ---- */
 
 static void on_object_pinned(struct details *details, struct cursor in) {
     read_bytes(&in, 2 * details->timeline->pointer_size); /* The handle and the object. */
@@ -302,9 +209,8 @@ static void start_again_if_listed(struct details *details) {
         return;
     details->is_listed = false;
     tally_clear(&details->allocated);
-    tally_clear(&details->finalized);
+    finalizers_clear(&details->finalizers);
     memset(details->allocated_bytes, 0, sizeof details->allocated_bytes);
-    details->finalizing_ns = 0;
 }
 
 void details_take(struct details *details, const struct event *event,
@@ -322,14 +228,10 @@ void details_take(struct details *details, const struct event *event,
         break;
     case FINALIZERS_BEGIN:
     case FINALIZERS_END:
-        count_finalizing(details, event->ns);
-        details->finalizing_since_ns = event->kind == FINALIZERS_BEGIN ? event->ns : NEVER;
-        break;
     case OBJECT_FINALIZED:
-        on_object_finalized(details, payload_of(event));
-        break;
     case TYPES_NAMED:
-        on_types_named(details, payload_of(event));
+    case FINALIZED_TYPE_NAMED:
+        finalizers_take(&details->finalizers, event, details->timeline->pointer_size);
         break;
     case OBJECT_PINNED:
         on_object_pinned(details, payload_of(event));
@@ -373,7 +275,7 @@ void details_forget_trigger(struct details *details) {
 
 void details_forget(struct details *details) {
     details_forget_trigger(details);
-    details->finalizing_since_ns = NEVER;
+    details->finalizers.is_running = false;
 }
 
 void details_complete(struct details *details, struct collection *collection) {
@@ -393,13 +295,8 @@ void details_complete(struct details *details, struct collection *collection) {
         tally_list(&details->allocated, &details->allocations.types);
         gc->allocations = &details->allocations;
     }
-    if (has(details, DETAIL(FINALIZERS))) {
-        count_finalizing(details, collection->ended_ns);
-        details->finalizers.count = details->finalized.count;
-        details->finalizers.duration_ms = ms_of(details->finalizing_ns);
-        tally_list(&details->finalized, &details->finalizers.types);
-        gc->finalized = &details->finalizers;
-    }
+    if (has(details, DETAIL(FINALIZERS)))
+        gc->finalized = finalizers_list(&details->finalizers, collection->ended_ns);
     if (has(details, DETAIL(PINNING))) {
         details->pinning.count = work->pinned.count;
         details->pinning.bytes = work->pinned.bytes;
@@ -414,8 +311,7 @@ void details_complete(struct details *details, struct collection *collection) {
 struct details *details_new(const struct timeline *timeline, struct methods *methods) {
     struct details *details = malloc(sizeof *details);
     if (details)
-        *details = (struct details){
-            .timeline = timeline, .methods = methods, .finalizing_since_ns = NEVER};
+        *details = (struct details){.timeline = timeline, .methods = methods};
     return details;
 }
 
@@ -427,14 +323,13 @@ void details_free(struct details *details) {
         tally_free(&details->work[i].pinned);
         heap_work_free(&details->work[i].heaps);
     }
-    struct buffer *buffers[] = {&details->trigger,   &details->frames,     &details->unnamed_frames,
-                                &details->type_name, &details->type_names, &details->waits};
+    struct buffer *buffers[] = {&details->trigger, &details->frames, &details->unnamed_frames,
+                                &details->type_name, &details->waits};
     for (size_t i = 0; i < COUNT_OF(buffers); i++)
         buffer_free(buffers[i]);
     map_free(&details->foreground_threads);
-    map_free(&details->type_places);
     map_free(&details->open_waits);
     tally_free(&details->allocated);
-    tally_free(&details->finalized);
+    finalizers_free(&details->finalizers);
     free(details);
 }

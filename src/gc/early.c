@@ -32,9 +32,8 @@ static bool has_one_heap(const struct event *event) {
     return read_u32(&in) == 1;
 }
 
-bool timeline_comes_next(const struct timeline *timeline, const struct event *event) {
-    if (timeline->details || timeline->background->in_flight || timeline->unseen_background ||
-        timeline->heap_count > 1)
+static bool comes_next(const struct timeline *timeline, const struct event *event) {
+    if (timeline->background->in_flight || timeline->unseen_background || timeline->heap_count > 1)
         return false;
     bool follows = event->thread == timeline->step.thread;
     if (event->kind == SUSPEND_BEGIN)
@@ -51,4 +50,11 @@ bool timeline_comes_next(const struct timeline *timeline, const struct event *ev
     return suspension && suspension->reason != FOR_GC &&
            (event->kind == SUSPEND_END || event->kind == RESTART_BEGIN ||
             event->kind == RESTART_END);
+}
+
+bool timeline_take_early(struct timeline *timeline, const struct event *event) {
+    if (!comes_next(timeline, event))
+        return false;
+    timeline_take(timeline, event);
+    return true;
 }

@@ -124,7 +124,7 @@ static uint8_t classify(void *context, const char *provider, uint32_t event_id) 
     return event_is_needed(kind, reader->options.details) ? kind : KIND_UNWANTED;
 }
 
-static void on_loss(struct gcmon_reader *reader, const struct event *event) {
+static void share_loss(struct gcmon_reader *reader, const struct event *event) {
     for (size_t i = 0; i < reader->process_count; i++) {
         struct watched *watched = reader->processes[i];
         if (watched->attached && (event->pid == 0 || event->pid == watched->process.pid))
@@ -135,7 +135,7 @@ static void on_loss(struct gcmon_reader *reader, const struct event *event) {
 static void on_event(void *context, const struct event *event) {
     struct gcmon_reader *reader = context;
     if (event->kind == KIND_LOSS) {
-        on_loss(reader, event);
+        share_loss(reader, event);
         return;
     }
     struct watched *watched = process_with(reader, event->pid);
@@ -157,11 +157,12 @@ static void on_event(void *context, const struct event *event) {
         fail_past_limit(reader, "heaps", MAX_HEAPS);
 }
 
-static bool comes_next(void *context, const struct event *event) {
+static bool take_early(void *context, const struct event *event) {
     const struct gcmon_reader *reader = context;
+    struct watched *watched = reader->processes[0];
     /* With several processes, the order among them must be kept too. */
-    return event->pid == 0 && reader->process_count == 1 &&
-           timeline_comes_next(&reader->processes[0]->timeline, event);
+    return event->pid == 0 && reader->process_count == 1 && watched->attached &&
+           timeline_take_early(&watched->timeline, event);
 }
 
 struct gcmon_reader *reader_new(const struct gcmon_handlers *handlers,
@@ -182,7 +183,8 @@ struct gcmon_reader *reader_new(const struct gcmon_handlers *handlers,
         .header = on_header,
         .classify = classify,
         .event = on_event,
-        .comes_next = options->holds_every_event ? NULL : comes_next,
+        .take_early =
+            options->holds_every_event || options->details & ~DETAIL(HEAPS) ? NULL : take_early,
         .keeps_stacks = options->details & DETAIL(STACKS),
     });
     if (reader->trace && add_process(reader))

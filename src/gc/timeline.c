@@ -1,6 +1,6 @@
-/* Follows the suspensions and GCs of one process. At most two GCs are in flight: a background GC,
+/* Follows the GCs of one process. At most two are in flight: a background GC,
  * and a blocking one. */
-#include "gc/timeline.h"
+#include "gc/timeline_parts.h"
 
 #include "gc/details.h"
 #include "gc/shape.h"
@@ -8,129 +8,11 @@
 
 #define BEFORE_BACKGROUND_CONDITION (1 << 15)
 
-#define TELL(timeline, handler, ...)                                                   \
-    do {                                                                               \
-        if ((timeline)->handlers->handler)                                             \
-            (timeline)->handlers->handler((timeline)->handlers->context, __VA_ARGS__); \
-    } while (0)
-
 static void learn_setting(struct timeline *timeline, int64_t *setting, int64_t value) {
     if (*setting != value) {
         *setting = value;
         TELL(timeline, update, timeline->process);
     }
-}
-
-static int64_t span_ns(int64_t from_ns, int64_t to_ns) {
-    return to_ns > from_ns ? to_ns - from_ns : 0;
-}
-
-/* ---- Gaps ---- */
-
-static void forget_previous(struct timeline *timeline) {
-    timeline->last_pause_end_ns = NEVER;
-    timeline->left = (struct left_behind){GCMON_UNKNOWN, GCMON_UNKNOWN, GCMON_UNKNOWN};
-}
-
-static void add_to_gap(struct timeline *timeline, int64_t ns, int64_t events, int64_t gcs) {
-    struct gcmon_gap *gap = &timeline->gap;
-    if (!timeline->has_gap)
-        *gap =
-            (struct gcmon_gap){.time = timeline_time(timeline, ms_of(ns)), .start_ms = ms_of(ns)};
-    timeline->has_gap = true;
-    gap->events += events;
-    gap->gcs += gcs;
-}
-
-static void tell_gap(struct timeline *timeline, bool gcs_are_counted) {
-    struct gcmon_gap *gap = &timeline->gap;
-    if (!timeline->has_gap)
-        return;
-    timeline->has_gap = false;
-    gap->events = gap->events ? gap->events : GCMON_UNKNOWN;
-    gap->gcs = gcs_are_counted || gap->gcs ? gap->gcs : GCMON_UNKNOWN;
-    totals_add_gap(&timeline->process->totals, gap);
-    TELL(timeline, lost, timeline->process, gap);
-}
-
-void timeline_tell_gap(struct timeline *timeline) {
-    tell_gap(timeline, false);
-}
-
-static void retire(struct timeline *timeline, struct collection *collection) {
-    collection->in_flight = false;
-    if (timeline->latest == collection)
-        timeline->latest = NULL;
-}
-
-static void drop(struct timeline *timeline, struct collection *collection, int64_t ns) {
-    if (!collection->in_flight)
-        return;
-    retire(timeline, collection);
-    for (size_t i = 0; i < timeline->suspension_count; i++)
-        if (timeline->suspensions[i].owner == collection)
-            timeline->suspensions[i].owner = NULL;
-    timeline->unseen_background |= !collection->gc.blocking && collection->ended_ns == NEVER;
-    forget_previous(timeline);
-    if (!timeline->in_doubt)
-        add_to_gap(timeline, ns, 0, 1);
-}
-
-static void drop_all(struct timeline *timeline, int64_t ns) {
-    drop(timeline, timeline->blocking, ns);
-    drop(timeline, timeline->background, ns);
-    forget_previous(timeline);
-}
-
-static void on_loss(struct timeline *timeline, const struct event *event) {
-    struct cursor in = payload_of(event);
-    add_to_gap(timeline, event->ns, read_u32(&in), 0);
-    /* Steps that were taken early have proved that no GC lacks these events. */
-    if (event->ns < timeline->step.ns)
-        return;
-    drop_all(timeline, event->ns);
-    timeline->suspension_count = 0;
-    timeline->spare_indexes = 0;
-    timeline->step.kind = RESTART_END;
-    if (timeline->details)
-        details_forget(timeline->details);
-}
-
-/* Every GC in a whole stream has the next index, but for those that a no-GC region uses up. */
-static void count_index(struct timeline *timeline, int64_t index, int64_t ns) {
-    int64_t skipped = index - timeline->last_index - 1 - timeline->spare_indexes;
-    if (timeline->last_index != GCMON_UNKNOWN && (skipped > 0 || index <= timeline->last_index)) {
-        drop_all(timeline, ns);
-        if (!timeline->in_doubt)
-            add_to_gap(timeline, ns, 0, skipped > 0 ? skipped : 0);
-    }
-    timeline->last_index = index;
-    timeline->spare_indexes = 0;
-}
-
-/* Part of a GC has come without its beginning. */
-static void miss(struct timeline *timeline, int64_t index, int64_t ns) {
-    forget_previous(timeline);
-    if (index <= timeline->last_index)
-        return;
-    count_index(timeline, index, ns);
-    drop_all(timeline, ns);
-    if (timeline->has_started && !timeline->in_doubt)
-        add_to_gap(timeline, ns, 0, 1);
-}
-
-void timeline_resume(struct timeline *timeline, int64_t ns) {
-    timeline->in_doubt = true;
-    drop_all(timeline, ns);
-    timeline->in_doubt = timeline->unseen_background = timeline->has_started = false;
-    timeline->suspension_count = 0;
-    timeline->last_index = GCMON_UNKNOWN;
-    timeline->step.kind = RESTART_END;
-    if (timeline->details)
-        details_forget(timeline->details);
-    add_to_gap(timeline, ns, 0, 0);
-    timeline->gap.cause = GCMON_GAP_SESSION;
-    tell_gap(timeline, false);
 }
 
 /* ---- Whole GCs ---- */
@@ -154,7 +36,7 @@ static bool has_sure_pauses(const struct timeline *timeline, const struct collec
            !(may_come_first && timeline->in_doubt);
 }
 
-static void report_if_whole(struct timeline *timeline, struct collection *collection, int64_t ns) {
+void report_if_whole(struct timeline *timeline, struct collection *collection, int64_t ns) {
     if (!is_whole(collection))
         return;
     struct gcmon_gc *gc = &collection->gc;
@@ -163,11 +45,11 @@ static void report_if_whole(struct timeline *timeline, struct collection *collec
                           timeline->background_ended_ns < timeline->previous_began_ns;
     collection_complete(collection, &timeline->left);
     if (!has_sure_pauses(timeline, collection)) {
-        drop(timeline, collection, ns);
+        drop_gc(timeline, collection, ns);
         return;
     }
 
-    retire(timeline, collection);
+    retire_gc(timeline, collection);
     timeline->previous_began_ns = collection->began_ns;
     if (gc->type != GCMON_NON_CONCURRENT_GC)
         timeline->background_ended_ns = ns;
@@ -188,128 +70,7 @@ static void report_if_whole(struct timeline *timeline, struct collection *collec
     TELL(timeline, gc, timeline->process, gc);
 }
 
-/* ---- Suspensions ---- */
-
-static void give_pause(struct suspension *suspension, struct collection *owner, int64_t ns) {
-    suspension->served_gc = true;
-    suspension->owner = owner;
-    suspension->owned_ns = ns;
-    owner->open_pauses++;
-}
-
-static void end_pause(struct timeline *timeline, struct suspension *suspension, int64_t ns) {
-    struct collection *owner = suspension->owner;
-    suspension->owner = NULL;
-    owner->open_pauses--;
-    owner->last_pause_end_ns = timeline->last_pause_end_ns = ns;
-
-    int64_t pause_ns = span_ns(suspension->owned_ns, ns);
-    if (__builtin_add_overflow(owner->pause_ns, pause_ns, &owner->pause_ns)) {
-        drop(timeline, owner, ns);
-        return;
-    }
-    int64_t suspend_ns = span_ns(suspension->owned_ns, suspension->suspended_ns);
-    owner->suspend_ns += suspend_ns < pause_ns ? suspend_ns : pause_ns;
-    if (owner->pause_count < MAX_PAUSES) {
-        owner->pause_starts_ms[owner->pause_count] = ms_of(suspension->owned_ns);
-        owner->pauses_ms[owner->pause_count++] = 0;
-    }
-    owner->pauses_ms[owner->pause_count - 1] += ms_of(pause_ns);
-    report_if_whole(timeline, owner, ns);
-}
-
-static void remove_suspension(struct timeline *timeline, struct suspension *suspension,
-                              int64_t ns) {
-    if (suspension->owner)
-        drop(timeline, suspension->owner, ns);
-    struct suspension *last = &timeline->suspensions[--timeline->suspension_count];
-    if (suspension != last)
-        *suspension = *last;
-}
-
-/* Each of these returns whether its event was a step of a GC. */
-
-static bool on_suspend_begin(struct timeline *timeline, const struct event *event) {
-    struct cursor in = payload_of(event);
-    uint32_t reason = read_u32(&in), gcs_so_far = read_u32(&in);
-    struct suspension *stale = suspension_on(timeline, event->thread);
-    if (stale || timeline->suspension_count == MAX_SUSPENSIONS)
-        remove_suspension(timeline, stale ? stale : timeline->suspensions, event->ns);
-    if (in.failed)
-        return false;
-
-    struct suspension *suspension = &timeline->suspensions[timeline->suspension_count++];
-    *suspension = (struct suspension){.thread = event->thread,
-                                      .reason = reason,
-                                      .gcs_so_far = gcs_so_far,
-                                      .step = SUSPEND_BEGIN,
-                                      .begin_ns = event->ns};
-    if (reason == FOR_GC_PREPARATION) {
-        suspension->served_gc = timeline->unseen_background;
-        if (timeline->background->in_flight && timeline->background->ended_ns == NEVER)
-            give_pause(suspension, timeline->background, event->ns);
-    }
-    return reason == FOR_GC;
-}
-
-static void tell_suspension(struct timeline *timeline, const struct suspension *seen, int64_t ns) {
-    struct gcmon_suspension suspension = {
-        .reason = seen->reason,
-        .time = timeline_time(timeline, ms_of(seen->begin_ns)),
-        .start_ms = ms_of(seen->begin_ns),
-        .pause_ms = ms_of(span_ns(seen->begin_ns, ns)),
-        .suspend_ms = ms_of(span_ns(seen->begin_ns, seen->suspended_ns)),
-    };
-    TELL(timeline, suspension, timeline->process, &suspension);
-}
-
-static void end_suspension(struct timeline *timeline, struct suspension *suspension, int64_t ns) {
-    if (suspension->owner) {
-        end_pause(timeline, suspension, ns);
-    } else if (!suspension->served_gc) {
-        timeline->spare_indexes += suspension->reason == FOR_GC;
-        if (suspension->reason != FOR_GC || !timeline->in_doubt)
-            tell_suspension(timeline, suspension, ns);
-    } else if (timeline->last_pause_end_ns != NEVER) {
-        timeline->last_pause_end_ns = ns;
-    }
-    if (timeline->details && suspension->reason == FOR_GC)
-        details_forget_trigger(timeline->details);
-}
-
-static bool on_suspension_step(struct timeline *timeline, const struct event *event) {
-    struct suspension *suspension = suspension_on(timeline, event->thread);
-    if (!suspension) /* It began before the stream did, or before a gap. */
-        return !timeline->blocking->in_flight;
-    bool for_gc = suspension->reason == FOR_GC;
-    uint8_t before = event->kind == RESTART_BEGIN ? SUSPEND_END : event->kind - 1;
-    bool in_order = suspension->step == before;
-    suspension->step = event->kind;
-
-    if (event->kind == SUSPEND_END) {
-        suspension->suspended_ns = event->ns;
-        if (timeline->details && suspension->owner)
-            details_note_pause(timeline->details, event->ns);
-    }
-    if (event->kind == RESTART_END && in_order)
-        end_suspension(timeline, suspension, event->ns);
-    if (event->kind == RESTART_END || !in_order)
-        remove_suspension(timeline, suspension, event->ns);
-    return for_gc;
-}
-
 /* ---- The steps of a GC ---- */
-
-static struct suspension *suspension_for_gc(struct timeline *timeline) {
-    struct suspension *found = NULL;
-    for (size_t i = 0; i < timeline->suspension_count; i++) {
-        struct suspension *suspension = &timeline->suspensions[i];
-        if (suspension->reason == FOR_GC && suspension->step == SUSPEND_END &&
-            (!found || suspension->suspended_ns > found->suspended_ns))
-            found = suspension;
-    }
-    return found;
-}
 
 static bool is_induced(int64_t reason) {
     return reason == GCMON_INDUCED || reason == GCMON_INDUCED_NOT_FORCED ||
@@ -358,12 +119,12 @@ static void begin_collection(struct timeline *timeline, struct suspension *suspe
 static void drop_overtaken(struct timeline *timeline, const struct suspension *suspension,
                            int64_t type, int64_t ns) {
     struct collection *background = timeline->background;
-    drop(timeline, timeline->blocking, ns);
+    drop_gc(timeline, timeline->blocking, ns);
     bool ends_background = type != GCMON_FOREGROUND_GC && !suspension->served_gc;
     bool had_time =
         background->ended_ns == NEVER || background->ended_ns < timeline->previous_began_ns;
     if (type == GCMON_BACKGROUND_GC || (ends_background && had_time))
-        drop(timeline, background, ns);
+        drop_gc(timeline, background, ns);
     if (ends_background || type == GCMON_FOREGROUND_GC)
         timeline->unseen_background = !ends_background && !background->in_flight;
 }
@@ -379,13 +140,13 @@ static bool on_gc_start(struct timeline *timeline, const struct event *event) {
     if (in.failed || start.gen > 2 || start.type > GCMON_FOREGROUND_GC)
         return false;
     if (!suspension) {
-        miss(timeline, start.index, event->ns);
+        miss_gc(timeline, start.index, event->ns);
         timeline->unseen_background |= start.type != GCMON_NON_CONCURRENT_GC;
         return true;
     }
 
     bool was_counting = timeline->last_index != GCMON_UNKNOWN;
-    count_index(timeline, start.index, event->ns);
+    count_gc_index(timeline, start.index, event->ns);
     if (suspension->owner)
         end_pause(timeline, suspension, event->ns);
     drop_overtaken(timeline, suspension, start.type, event->ns);
@@ -420,7 +181,7 @@ static bool on_global_history(struct timeline *timeline, const struct event *eve
 
     struct collection *collection = concurrent ? timeline->background : timeline->blocking;
     if (collection->has_history || history.heap_count > MAX_HEAPS)
-        drop(timeline, collection, event->ns);
+        drop_gc(timeline, collection, event->ns);
     if (!collection->in_flight)
         return true;
     collection->history = history;
@@ -440,7 +201,7 @@ static bool on_heap_history(struct timeline *timeline, const struct event *event
             collection->history_thread == event->thread &&
             collection_heaps(collection) < collection->history.heap_count) {
             if (!decode_heap_history(payload_of(event), timeline->pointer_size, collection))
-                drop(timeline, collection, event->ns);
+                drop_gc(timeline, collection, event->ns);
             report_if_whole(timeline, collection, event->ns);
             break;
         }
@@ -463,7 +224,7 @@ static bool on_gc_end(struct timeline *timeline, const struct event *event) {
     } else {
         timeline->unseen_background &= index > timeline->last_index;
         timeline->background_ended_ns = event->ns;
-        miss(timeline, index, event->ns);
+        miss_gc(timeline, index, event->ns);
     }
     return true;
 }
@@ -476,7 +237,7 @@ static bool on_heap_stats(struct timeline *timeline, const struct event *event) 
             collection->end_thread == event->thread) {
             collection->has_stats = true;
             if (!decode_heap_stats(payload_of(event), &collection->gc))
-                drop(timeline, collection, event->ns);
+                drop_gc(timeline, collection, event->ns);
             report_if_whole(timeline, collection, event->ns);
             break;
         }
@@ -543,7 +304,7 @@ void timeline_start(struct timeline *timeline, struct gcmon_process *process,
                                   .step.kind = RESTART_END};
     for (size_t i = 0; i < COUNT_OF(timeline->slots); i++)
         record_clear(&gc_shape, &timeline->slots[i].gc);
-    forget_previous(timeline);
+    forget_previous_gc(timeline);
 }
 
 void timeline_free(struct timeline *timeline) {

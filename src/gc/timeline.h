@@ -68,8 +68,9 @@ void timeline_tell_gap(struct timeline *timeline);
 /* The stream broke off, and another begins at this moment. */
 void timeline_resume(struct timeline *timeline, int64_t ns);
 
-/* early.c. Whether no event still to come can change what this one means. */
-bool timeline_comes_next(const struct timeline *timeline, const struct event *event);
+/* Takes an event before its turn, if none still to come can change what it means. Not for a
+ * timeline with details, whose events come from any thread at any time. */
+bool timeline_take_early(struct timeline *timeline, const struct event *event);
 
 static inline struct suspension *suspension_on(const struct timeline *timeline, uint64_t thread) {
     for (size_t i = 0; i < timeline->suspension_count; i++)

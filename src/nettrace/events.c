@@ -21,11 +21,13 @@ static inline void name_thread(const struct nettrace *trace, struct event *event
 static inline bool send(struct nettrace *trace, const struct event *event, bool in_turn,
                         struct gcmon_error *error) {
     const struct nettrace_listener *listener = &trace->listener;
-    if (in_turn || (!order_holds_up_to(&trace->order, event->ns) && listener->comes_next &&
-                    listener->comes_next(listener->context, event))) {
+    if (in_turn) {
         listener->event(listener->context, event);
         return true;
     }
+    if (listener->take_early && !order_holds_up_to(&trace->order, event->ns) &&
+        listener->take_early(listener->context, event))
+        return true;
     return order_hold(&trace->order, event, listener) || error_no_memory(error);
 }
 

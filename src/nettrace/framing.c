@@ -226,7 +226,7 @@ enum framing_result framing_next(struct framing *framing, struct cursor *in, str
         struct cursor unit = take(framing, in, framing->needed - partial->size);
         if (cursor_left(&unit) < framing->needed) {
             buffer_add(partial, unit.at, cursor_left(&unit));
-            if (partial->failed) {
+            if (partial->failed || !partial->bytes) {
                 error_no_memory(error);
                 return FRAMING_FAILED;
             }

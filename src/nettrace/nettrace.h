@@ -33,8 +33,8 @@ struct nettrace_listener {
     /* Asked once for each type of event that the stream describes. */
     uint8_t (*classify)(void *context, const char *provider, uint32_t event_id);
     void (*event)(void *context, const struct event *event);
-    /* Optional. Asked when no older event is held: whether this one need not wait for its turn. */
-    bool (*comes_next)(void *context, const struct event *event);
+    /* Optional. Offered an event when no older one is held, it may take it before its turn. */
+    bool (*take_early)(void *context, const struct event *event);
     bool keeps_stacks;
     /* Events come as they lie in the stream, losses go untold, and no event block is read until a
      * wanted type has been described. */

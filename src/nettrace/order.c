@@ -76,8 +76,9 @@ static void release_oldest(struct order *order, const struct nettrace_listener *
         sift_down(order, run);
         return;
     }
-    if (--order->count > 0)
-        sift_down(order, order->heap[order->count]);
+    order->heap[0] = order->heap[--order->count];
+    if (order->count > 0)
+        sift_down(order, order->heap[0]);
     if (order->open == run)
         order->open = NULL;
     order->held_bytes -= sizeof *run + run->capacity;

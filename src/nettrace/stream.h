@@ -10,7 +10,8 @@ enum { KIND_UNDESCRIBED = 255 };
 
 struct clock {
     uint64_t origin_ticks;
-    double ns_per_tick; /* 0 until the first header. */
+    double ns_per_tick;   /* 0 until the first header. */
+    uint64_t exact_ticks; /* Fewer ticks than this are nanoseconds as they stand. */
 };
 
 struct nettrace {
@@ -29,16 +30,17 @@ struct nettrace {
     struct buffer stack_bytes;
 };
 
-/* Times are kept from 0 to about 140 years, so that no sum of a few overflows. */
+/* Times are kept from 0 to about 140 years, so that no sum of two overflows. */
+#define LATEST_NS (INT64_MAX / 2)
+
 static inline int64_t clock_ns(const struct clock *clock, uint64_t ticks) {
-    const int64_t most = INT64_MAX / 2;
     int64_t since = (int64_t)(ticks - clock->origin_ticks);
+    if ((uint64_t)since < clock->exact_ticks)
+        return since;
     if (since < 0)
         return 0;
-    if (clock->ns_per_tick == 1)
-        return since < most ? since : most;
     double ns = (double)since * clock->ns_per_tick + 0.5;
-    return ns < (double)most ? (int64_t)ns : most;
+    return ns < (double)LATEST_NS ? (int64_t)ns : LATEST_NS;
 }
 
 /* Each reads one block, and sets `in->failed` if it is shorter than its contents. */

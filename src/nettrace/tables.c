@@ -54,7 +54,8 @@ bool read_trace_block(struct nettrace *trace, struct cursor *in, struct gcmon_er
         return framing_corrupt(&trace->framing, "a bad clock or pointer size", error);
 
     if (trace->clock.ns_per_tick == 0)
-        trace->clock = (struct clock){origin_ticks, 1e9 / (double)ticks_per_second};
+        trace->clock = (struct clock){origin_ticks, 1e9 / (double)ticks_per_second,
+                                      ticks_per_second == 1000000000 ? LATEST_NS : 0};
     trace->latest_ns = clock_ns(&trace->clock, origin_ticks);
     trace->header = header;
     trace->has_header = true;

@@ -22,9 +22,9 @@ uint64_t next_random(uint64_t *state) {
 
 static const char *compare_records(const struct shape *shape, const char *a, const char *b);
 
-static bool is_possible(const struct field *field, double value) {
+static bool is_possible(const char *name, double value) {
     return value == GCMON_UNKNOWN ||
-           (value >= 0 && isfinite(value) && (value <= 100 || !strstr(field->name, "_percent")));
+           (value >= 0 && isfinite(value) && (value <= 100 || !strstr(name, "_percent")));
 }
 
 static bool are_same_text(const char *a, const char *b) {
@@ -42,7 +42,8 @@ static const char *compare_value(const struct field *field, enum field_kind kind
     if (kind == FIELD_TEXT)
         good = are_same_text(*(const char *const *)a, *(const char *const *)b);
     else if (kind == FIELD_NUMBER)
-        good = *(const double *)a == *(const double *)b && is_possible(field, *(const double *)a);
+        good = *(const double *)a == *(const double *)b &&
+               is_possible(field->name, *(const double *)a);
     else
         good = *(const int64_t *)a == *(const int64_t *)b && *(const int64_t *)a >= GCMON_UNKNOWN;
     return good ? NULL : field->name;

@@ -1,0 +1,112 @@
+/* What a timeline does when events are missing: it gives up the GCs that they may have been part
+ * of, and says so. */
+#include "gc/timeline_parts.h"
+
+#include "gc/details.h"
+#include "gc/totals.h"
+
+void forget_previous_gc(struct timeline *timeline) {
+    timeline->last_pause_end_ns = NEVER;
+    timeline->left = (struct left_behind){GCMON_UNKNOWN, GCMON_UNKNOWN, GCMON_UNKNOWN};
+}
+
+static void add_to_gap(struct timeline *timeline, int64_t ns, int64_t events, int64_t gcs) {
+    struct gcmon_gap *gap = &timeline->gap;
+    if (!timeline->has_gap)
+        *gap =
+            (struct gcmon_gap){.time = timeline_time(timeline, ms_of(ns)), .start_ms = ms_of(ns)};
+    timeline->has_gap = true;
+    gap->events += events;
+    gap->gcs += gcs;
+}
+
+void tell_gap(struct timeline *timeline, bool gcs_are_counted) {
+    struct gcmon_gap *gap = &timeline->gap;
+    if (!timeline->has_gap)
+        return;
+    timeline->has_gap = false;
+    gap->events = gap->events ? gap->events : GCMON_UNKNOWN;
+    gap->gcs = gcs_are_counted || gap->gcs ? gap->gcs : GCMON_UNKNOWN;
+    totals_add_gap(&timeline->process->totals, gap);
+    TELL(timeline, lost, timeline->process, gap);
+}
+
+void timeline_tell_gap(struct timeline *timeline) {
+    tell_gap(timeline, false);
+}
+
+void retire_gc(struct timeline *timeline, struct collection *collection) {
+    collection->in_flight = false;
+    if (timeline->latest == collection)
+        timeline->latest = NULL;
+}
+
+void drop_gc(struct timeline *timeline, struct collection *collection, int64_t ns) {
+    if (!collection->in_flight)
+        return;
+    retire_gc(timeline, collection);
+    for (size_t i = 0; i < timeline->suspension_count; i++)
+        if (timeline->suspensions[i].owner == collection)
+            timeline->suspensions[i].owner = NULL;
+    timeline->unseen_background |= !collection->gc.blocking && collection->ended_ns == NEVER;
+    forget_previous_gc(timeline);
+    if (!timeline->in_doubt)
+        add_to_gap(timeline, ns, 0, 1);
+}
+
+static void drop_all(struct timeline *timeline, int64_t ns) {
+    drop_gc(timeline, timeline->blocking, ns);
+    drop_gc(timeline, timeline->background, ns);
+    forget_previous_gc(timeline);
+}
+
+void on_loss(struct timeline *timeline, const struct event *event) {
+    struct cursor in = payload_of(event);
+    add_to_gap(timeline, event->ns, read_u32(&in), 0);
+    /* Steps that were taken early have proved that no GC lacks these events. */
+    if (event->ns < timeline->step.ns)
+        return;
+    drop_all(timeline, event->ns);
+    timeline->suspension_count = 0;
+    timeline->spare_indexes = 0;
+    timeline->step.kind = RESTART_END;
+    if (timeline->details)
+        details_forget(timeline->details);
+}
+
+/* Every GC in a whole stream has the next index, but for those that a no-GC region uses up. */
+void count_gc_index(struct timeline *timeline, int64_t index, int64_t ns) {
+    int64_t skipped = index - timeline->last_index - 1 - timeline->spare_indexes;
+    if (timeline->last_index != GCMON_UNKNOWN && (skipped > 0 || index <= timeline->last_index)) {
+        drop_all(timeline, ns);
+        if (!timeline->in_doubt)
+            add_to_gap(timeline, ns, 0, skipped > 0 ? skipped : 0);
+    }
+    timeline->last_index = index;
+    timeline->spare_indexes = 0;
+}
+
+/* Part of a GC has come without its beginning. */
+void miss_gc(struct timeline *timeline, int64_t index, int64_t ns) {
+    forget_previous_gc(timeline);
+    if (index <= timeline->last_index)
+        return;
+    count_gc_index(timeline, index, ns);
+    drop_all(timeline, ns);
+    if (timeline->has_started && !timeline->in_doubt)
+        add_to_gap(timeline, ns, 0, 1);
+}
+
+void timeline_resume(struct timeline *timeline, int64_t ns) {
+    timeline->in_doubt = true;
+    drop_all(timeline, ns);
+    timeline->in_doubt = timeline->unseen_background = timeline->has_started = false;
+    timeline->suspension_count = 0;
+    timeline->last_index = GCMON_UNKNOWN;
+    timeline->step.kind = RESTART_END;
+    if (timeline->details)
+        details_forget(timeline->details);
+    add_to_gap(timeline, ns, 0, 0);
+    timeline->gap.cause = GCMON_GAP_SESSION;
+    tell_gap(timeline, false);
+}
