@@ -14,6 +14,9 @@ local options = gcmon.recipe {
   },
 }
 
+-- The end of a GC can take this long to be reported, so silence means nothing before then.
+local DELIVERY_MS = 250
+
 local time, size = gcmon.format.time, gcmon.format.size
 
 --- Defines a kind of alert, with its own cooldown in each process. `describe` is called only for
@@ -68,6 +71,7 @@ end)
 --- A process that thrashes, or is about to be killed, may never finish its GC.
 ---@param process gcmon.Process
 local function watch_running_gcs(process)
+  local attached_at_ms = gcmon.now()
   local index, timer ---@type integer?, gcmon.Timer?
   local function stop_waiting()
     if timer then
@@ -79,7 +83,9 @@ local function watch_running_gcs(process)
     if start.blocking then
       stop_waiting()
       index = start.index
-      timer = gcmon.after(options.max_pause_ms, function()
+      -- The clock has yet to reach the start of this GC.
+      local due_ms = attached_at_ms + start.start_ms + options.max_pause_ms + DELIVERY_MS
+      timer = gcmon.after(math.max(due_ms - gcmon.now(), 0), function()
         still_paused(process, start)
       end)
     end

@@ -141,26 +141,34 @@ end
 --- Why nothing can be said of a process, if that is so.
 ---@param process gcmon.Process
 ---@param why string
+---@param running? integer A blocking GC that started and did not end.
+---@param judged_ms number
 ---@return string?
-local function missing_data(process, why)
-  local totals = process.totals
+local function missing_data(process, why, running, judged_ms)
   if why == "truncated" or why == "failed" then
     return "its events were cut short"
-  elseif options.warmup > 0 and (totals.elapsed_ms or 0) <= options.warmup then
+  elseif running and why ~= "stopped" then
+    return ("it died during GC %d"):format(running)
+  elseif options.warmup > 0 and judged_ms <= 0 then
     return "it ended within the warm-up"
-  elseif totals.count == 0 and not process.live and not has_samples(process) then
+  elseif process.totals.count == 0 and not process.live and not has_samples(process) then
     return "the trace holds no GC, and may have been recorded without GC events"
   end
 end
 
 gcmon.each_process(function(process)
   watched = watched + 1
+  local attached_at_ms = gcmon.now()
   local allocated = options.allocated_mb and count_allocation(process)
   local gen2_gcs = options.gen2_count and count_gen2()
   local paused_ms, longest_ms, longest_index = 0.0, 0.0, 0
-  local lost, unknown_pause
+  local lost, unknown_pause, running
 
+  gcmon.on("gc_start", function(start)
+    running = start.blocking and start.index or running
+  end)
   gcmon.on("gc", function(gc)
+    running = gc.index ~= running and running or nil
     local pause_ms = gc.pause_ms
     if gc.start_ms < options.warmup then
       return
@@ -180,7 +188,8 @@ gcmon.each_process(function(process)
 
   gcmon.on("detach", function(_, why)
     local who = format.process(process)
-    local elapsed_ms = (process.totals.elapsed_ms or 0) - options.warmup
+    local judged_ms = gcmon.now() - attached_at_ms - options.warmup
+    local missing = lost or missing_data(process, why, running, judged_ms)
     local measures = {
       max_pause_ms = {
         value = longest_ms,
@@ -188,7 +197,7 @@ gcmon.each_process(function(process)
         where = (" at GC %d"):format(longest_index),
       },
       pause_percent = {
-        value = paused_ms > 0 and 100 * paused_ms / math.max(elapsed_ms, paused_ms) or 0.0,
+        value = paused_ms > 0 and 100 * paused_ms / math.max(judged_ms, paused_ms) or 0.0,
         doubt = unknown_pause,
       },
       gen2_count = gen2_gcs and gen2_gcs(),
@@ -196,7 +205,7 @@ gcmon.each_process(function(process)
     }
     for _, name in ipairs(LIMITS) do
       if options[name] then
-        measures[name].doubt = lost or missing_data(process, why) or measures[name].doubt
+        measures[name].doubt = missing or measures[name].doubt
         judge(who, name, measures[name])
       end
     end

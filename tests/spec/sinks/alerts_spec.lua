@@ -76,6 +76,18 @@ describe("the recipe alerts", function()
     assert.are.same({ "GcEventsLost" }, (alerts { { "lost", events = 9 } }))
   end)
 
+  it("does not take the short GCs of a real process for pauses that are still going on", function()
+    local app = t.workload()
+    local monitor = t.start_gcmon { "-p", app.pid, "alerts", "cooldown=1ms" }
+    app:wait_for_monitor()
+    app:command("run paced 6")
+    app:exit()
+    local stderr = monitor:wait().stderr
+    assert.matches("GC 6 ", stderr)
+    -- A loaded machine may really hold one up.
+    assert.is_true(select(2, stderr:gsub("still going on", "")) < 3, stderr)
+  end)
+
   it("gives the same alerts on a recording as it gave live", function()
     local app, folder = t.workload(), t.temp_dir()
     local function command(...)

@@ -96,6 +96,14 @@ describe("the recipe budget", function()
     it("a trace that is cut short", function()
       expect(3, "cut short", limit, { { pause_ms = 1 }, { "detach", why = "truncated" } })
     end)
+    it("a process that dies during a GC", function()
+      expect(
+        3,
+        "died during GC 2",
+        limit,
+        { { pause_ms = 1 }, { "gc_start" }, { "detach", why = "exited" } }
+      )
+    end)
     it("a trace without GCs", function()
       expect(3, "holds no GC", limit, { NO_SAMPLES })
     end)
@@ -159,6 +167,23 @@ describe("the recipe budget", function()
         gate("max_pause_ms=0.001", { scenario = "steady" })
       )
       assert_verdict(0, "within the limit", gate("max_pause_ms=50000", { scenario = "steady" }))
+    end)
+
+    it("counts the time after the last GC", function()
+      local app = t.workload()
+      local monitor = t.start_gcmon {
+        "-p",
+        app.pid,
+        "budget",
+        "warmup=1s",
+        "gen2_count=99",
+        "-e",
+        "gcmon.after('1.5s', function() print('idle') end)",
+      }
+      app:wait_for_monitor()
+      monitor:wait_for("idle")
+      app:exit()
+      assert_verdict(0, "within the limit", monitor:wait())
     end)
 
     for _, runtime in ipairs { "8", "10" } do
