@@ -10,19 +10,30 @@
 #include <unistd.h>
 #include <uv.h>
 
-enum { PIECE_BYTES = 64 * 1024 };
+enum { PIECE_BYTES = 64 * 1024, MOST_SPOOLS = 1000, MOST_GB = 10 };
 
-static const char SPOOL[] = "spool";
+static const char SPOOL[] = "spool", USAGE[] = "spool usage";
+
+/* What a script's open spools add up to. */
+struct usage {
+    int count;
+    uint64_t bytes;
+};
 
 struct spool {
+    struct usage *usage; /* The registry keeps it. */
+    uint64_t bytes;
     FILE *stream; /* NULL once it has been read to its end, or has failed. */
     bool is_reading;
 };
 
 static int close_spool(lua_State *L) {
     struct spool *spool = luaL_checkudata(L, 1, SPOOL);
-    if (spool->stream)
+    if (spool->stream) {
         fclose(spool->stream);
+        spool->usage->count--;
+        spool->usage->bytes -= spool->bytes;
+    }
     spool->stream = NULL;
     return 0;
 }
@@ -49,6 +60,13 @@ static int spool_write(lua_State *L) {
     for (int i = 2; i <= lua_gettop(L); i++) {
         size_t size = 0;
         const char *bytes = luaL_checklstring(L, i, &size);
+        spool->bytes += size;
+        spool->usage->bytes += size;
+        if (spool->usage->bytes > MOST_GB * UINT64_C(1000000000)) {
+            close_spool(L);
+            return luaL_error(L, "a script may set aside at most %d GB; watch for less long",
+                              MOST_GB);
+        }
         if (fwrite(bytes, 1, size, spool->stream) != size)
             return fail(L);
     }
@@ -84,11 +102,24 @@ static FILE *open_nameless_file(void) {
     return stream;
 }
 
+static struct usage *usage_of(lua_State *L) {
+    if (lua_getfield(L, LUA_REGISTRYINDEX, USAGE) == LUA_TNIL) {
+        *(struct usage *)lua_newuserdatauv(L, sizeof(struct usage), 0) = (struct usage){0};
+        lua_pushvalue(L, -1);
+        lua_setfield(L, LUA_REGISTRYINDEX, USAGE);
+    }
+    return lua_touserdata(L, -1);
+}
+
 int native_spool(lua_State *L) {
     static const luaL_Reg methods[] = {{"write", spool_write}, {"read", spool_read}, {NULL, NULL}};
+    struct usage *usage = usage_of(L);
+    if (usage->count >= MOST_SPOOLS)
+        return luaL_error(L, "a script may have at most %d spools; read each one to its end",
+                          MOST_SPOOLS);
     lua_settop(L, 0);
     struct spool *spool = lua_newuserdatauv(L, sizeof *spool, 0);
-    *spool = (struct spool){0};
+    *spool = (struct spool){.usage = usage};
     if (luaL_newmetatable(L, SPOOL)) {
         luaL_newlib(L, methods);
         lua_setfield(L, -2, "__index");
@@ -99,5 +130,8 @@ int native_spool(lua_State *L) {
     }
     lua_setmetatable(L, 1);
     spool->stream = open_nameless_file();
-    return spool->stream ? 1 : fail(L);
+    if (!spool->stream)
+        return fail(L);
+    usage->count++;
+    return 1;
 }

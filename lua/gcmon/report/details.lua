@@ -1,0 +1,102 @@
+-- Gathers what the details add to one process's GCs: finalized and pinned types, waits, marking,
+-- and the work of each server GC heap.
+local gcstats = require("gcmon.gcstats")
+local new_largest = require("gcmon.report.largest")
+local new_ranking = require("gcmon.ranking")
+
+local MOST_TYPES, MOST_TYPES_KEPT, MOST_WAITS, MOST_SERVER_GCS = 2000, 200, 200, 10
+
+---@class gcmon.report.Types
+---@field entries gcmon.Ranked[] The heaviest.
+---@field count integer How many types there were.
+---@field total number The weight of all.
+---@field is_thinned boolean
+
+---@class gcmon.report.Details
+---@field has table<string, true> The details that the records carried.
+---@field finalized gcmon.report.Types By count.
+---@field pinned gcmon.report.Types By bytes. Each also has `objects`.
+---@field waits { count: integer, total_ms: number, longest_ms: number, long_count: integer }
+---@field long_waits table[] Longest first: the GC's index, thread, start, length and reason.
+---@field roots table<string, { duration_ms: number, promoted_bytes: number }>
+---@field server_gcs gcmon.Gc[] Longest first.
+
+---@param ranking gcmon.Ranking
+---@param group string
+---@param total number
+---@return gcmon.report.Types
+local function take_types(ranking, group, total)
+  local entries, is_thinned = ranking:take(group)
+  local heaviest = table.move(entries, 1, MOST_TYPES_KEPT, 1, {})
+  return { entries = heaviest, count = #entries, total = total, is_thinned = is_thinned }
+end
+
+---@param process gcmon.Process
+---@param long_pause_ms number
+---@return { add: fun(gc: gcmon.Gc), finish: fun(): gcmon.report.Details }
+return function(process, long_pause_ms)
+  local finalized, pinned = new_ranking(MOST_TYPES), new_ranking(MOST_TYPES)
+  local finalized_count, pinned_bytes, roots = 0, 0, {}
+  local waits = { count = 0, total_ms = 0, longest_ms = 0, long_count = 0 }
+  local long_waits, server_gcs = new_largest(MOST_WAITS), new_largest(MOST_SERVER_GCS)
+  local NONE, details = {}, {}
+
+  ---@param gc gcmon.Gc
+  local function add_types(gc)
+    for _, use in ipairs(gc.finalized and gc.finalized.types or NONE) do
+      finalized:add("finalized", use.type or gcstats.UNKNOWN_TYPE, use.count or 0)
+      finalized_count = finalized_count + (use.count or 0)
+    end
+    for _, use in ipairs(gc.pinning and gc.pinning.types or NONE) do
+      local entry = pinned:add("pinned", use.type or gcstats.UNKNOWN_TYPE, use.bytes or 0)
+      entry.objects = (entry.objects or 0) + (use.count or 0)
+      pinned_bytes = pinned_bytes + (use.bytes or 0)
+    end
+  end
+
+  ---@param gc gcmon.Gc
+  local function add_waits(gc)
+    for _, wait in ipairs(gc.waits or NONE) do
+      local wait_ms = wait.duration_ms or 0
+      waits.count, waits.total_ms = waits.count + 1, waits.total_ms + wait_ms
+      waits.longest_ms = math.max(waits.longest_ms, wait_ms)
+      if wait_ms > long_pause_ms then
+        waits.long_count = waits.long_count + 1
+        long_waits:add(wait_ms, { gc.index, wait.thread, wait.start_ms, wait_ms, wait.reason })
+      end
+    end
+  end
+
+  function details.add(gc)
+    add_types(gc)
+    add_waits(gc)
+    for _, mark in ipairs(gc.marks or NONE) do
+      local name = mark.root or "unknown"
+      local root = roots[name] or { duration_ms = 0, promoted_bytes = 0 }
+      root.duration_ms = root.duration_ms + (mark.duration_ms or 0)
+      root.promoted_bytes = root.promoted_bytes + (mark.promoted_bytes or 0)
+      roots[name] = root
+    end
+    if gc.blocking and gc.pause_ms > server_gcs.floor and #(gc.joins or NONE) > 1 then
+      server_gcs:add(gc.pause_ms, gc)
+    end
+  end
+
+  function details.finish()
+    local has = {}
+    for _, name in ipairs(process.details or NONE) do
+      has[name] = true
+    end
+    return {
+      has = has,
+      finalized = take_types(finalized, "finalized", finalized_count),
+      pinned = take_types(pinned, "pinned", pinned_bytes),
+      waits = waits,
+      long_waits = long_waits:list(),
+      roots = roots,
+      server_gcs = server_gcs:list(),
+    }
+  end
+
+  return details
+end

@@ -1,0 +1,50 @@
+-- What `doctor` found in a process.
+local format = require("gcmon.format")
+local row_id = require("gcmon.report.gc_sections").row_id
+
+---@param page gcmon.Page
+---@param subject gcmon.report.Subject
+---@param finding gcmon.Finding
+local function write_finding(page, subject, finding)
+  page:open("div", { class = "finding " .. finding.severity })
+  page:open("h3"):text(finding.title .. " ")
+  page:element("small", finding.severity .. " \u{B7} " .. finding.id):close()
+  page:paragraph(finding.evidence):paragraph("Next: " .. finding.next_step)
+  page:open("p", { class = "note" })
+  for _, index in ipairs(finding.gcs) do
+    if subject.kept.has[index] then
+      page:element("a", "GC " .. index, { href = "#" .. row_id(subject, index) }):text(" ")
+    end
+  end
+  page:close():close()
+end
+
+---@param page gcmon.Page
+---@param subject gcmon.report.Subject
+---@param id string
+return function(page, subject, id)
+  local verdict = subject.verdict
+  page:section("Findings", id)
+  for _, finding in ipairs(verdict.findings) do
+    write_finding(page, subject, finding)
+  end
+  if #verdict.findings == 0 then
+    local class = #verdict.passed > 0 and "finding good" or "finding info"
+    local title = #verdict.passed > 0 and "No rule found a problem"
+      or "There is too little to judge"
+    page:open("div", { class = class }):element("h3", title):close()
+  end
+
+  local summary = ("%s found nothing; %d had too little data"):format(
+    format.count(#verdict.passed, "rule"),
+    #verdict.lacking
+  )
+  page:open("details"):element("summary", summary)
+  if #verdict.passed > 0 then
+    page:paragraph("Found nothing: " .. table.concat(verdict.passed, ", ") .. ".", "note")
+  end
+  for _, rule in ipairs(verdict.lacking) do
+    page:paragraph(("%s needs %s."):format(rule.id, rule.needs), "note")
+  end
+  page:close():close()
+end

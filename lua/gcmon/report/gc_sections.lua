@@ -1,0 +1,90 @@
+-- The tables with a row for each GC: long pauses, gen2 GCs, and all that were kept.
+local format = require("gcmon.format")
+local snapshot = require("gcmon.report.snapshot")
+
+local AT = snapshot.AT
+
+local sections = {}
+
+---@param subject gcmon.report.Subject
+---@param index number
+---@return string id Of the GC's row in the table of all GCs.
+function sections.row_id(subject, index)
+  return ("%s-gc%d"):format(subject.id, index)
+end
+
+---@param page gcmon.Page
+---@param subject gcmon.report.Subject
+---@param gcs string[]
+---@param role "id"|"link" Whether links lead to its rows, or from them.
+local function write_table(page, subject, gcs, role)
+  local columns = {}
+  for _, column in ipairs(snapshot.COLUMNS) do
+    columns[#columns + 1] = (subject.details.has.pinning or not column.pinning) and column or nil
+  end
+
+  local function row_of(packed)
+    local row = snapshot.read(packed)
+    row[role], row.color = sections.row_id(subject, row[AT.index]), math.min(row[AT.gen], 2)
+    return row
+  end
+  if #gcs > 0 then
+    page:table { columns = columns, rows = gcs, row = row_of }
+  end
+end
+
+---@param count integer
+---@param shown integer
+---@param noun string
+---@param which string Those that are shown, if not all are.
+---@return string sentence
+function sections.count_sentence(count, shown, noun, which)
+  if count == 0 then
+    return "There were none."
+  end
+  local thinned = shown < count
+    and (", of which these are the %s %s"):format(format.number(shown), which)
+  return format.count(count, noun) .. (thinned or "") .. "."
+end
+
+---@param page gcmon.Page
+---@param subject gcmon.report.Subject
+---@param id string
+function sections.long_pauses(page, subject, id)
+  local kept = subject.kept
+  page:section("Pauses over " .. format.time(subject.long_pause_ms), id)
+  page:paragraph(sections.count_sentence(kept.long_count, #kept.long, "GC", "longest"), "note")
+  write_table(page, subject, kept.long, "link")
+  page:close()
+end
+
+---@param page gcmon.Page
+---@param subject gcmon.report.Subject
+---@param id string
+function sections.gen2(page, subject, id)
+  local count, gcs = subject.result.generations[3].count, subject.kept.gen2
+  page:section("Gen2 GCs", id)
+  page:paragraph(sections.count_sentence(count, #gcs, "GC", "latest"), "note")
+  write_table(page, subject, gcs, "link")
+  page:close()
+end
+
+---@param page gcmon.Page
+---@param subject gcmon.report.Subject
+---@param id string
+function sections.all(page, subject, id)
+  local kept = subject.kept
+  local note = sections.count_sentence(kept.count, kept.count, "GC", "")
+  if not kept.is_whole then
+    note = ("Thinned to %s of %s: the latest %s, and those in the charts and the tables above. "):format(
+      format.number(#kept.gcs),
+      format.count(kept.count, "GC"),
+      format.number(kept.latest_count)
+    ) .. "The recipe `perfview` exports every one."
+  end
+  page:section("All GCs", id):paragraph(note, "note")
+  write_table(page, subject, kept.gcs, "id")
+  page:close()
+end
+
+return sections

@@ -1,0 +1,20 @@
+-- gcmon-lua --replay app.nettrace timeline file=timeline.json
+local options = gcmon.recipe {
+  api = 1,
+  summary = "Export pauses, background GCs, phases and heap sizes as a trace for Perfetto",
+  description = [[
+The format is Trace Event JSON, which Perfetto and chrome://tracing open.
+Live, the waits of server GC heaps need --detail joins, and those of large allocations --detail waits.]],
+  options = { file = { type = "file", help = "Where to write; standard output unless given" } },
+  replay_detail = { "joins", "waits" },
+}
+
+local trace = require("gcmon.trace_events")(require("gcmon.output")(options.file))
+
+gcmon.each_process(function(process)
+  local timeline = require("gcmon.timeline")(trace.process(process))
+  gcmon.on("gc", timeline.gc)
+  gcmon.on("suspension", timeline.suspension)
+  gcmon.on("lost", timeline.lost)
+end)
+gcmon.on("finish", trace.finish)
