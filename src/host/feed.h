@@ -18,6 +18,7 @@ struct watched {
     bool is_attached;             /* As far as scripts know. */
     int64_t gaps, gaps_said;
     double gap_said_ms;
+    struct watched *next; /* Among those attached. */
 };
 
 /* Beside the kinds of events. */

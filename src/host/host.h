@@ -20,7 +20,7 @@ struct gcmon_host {
     struct engine *engine;
     struct watch_options options;
     double duration_ms;
-    size_t attached_count;
+    struct watched *attached;
 
     enum { TAKING_SETTINGS, TAKING_SCRIPTS, TAKING_TARGETS, RUNNING, FINISHED } phase;
     bool is_winding_down; /* Scripts get no more records, only each detach and the finish. */
@@ -46,6 +46,9 @@ void host_read_mail(struct gcmon_host *host);
 /* Moves the event clock on, firing the timers on its way. */
 void host_advance(struct gcmon_host *host, double to_ms);
 double host_next_timer_ms(const struct gcmon_host *host);
+
+/* Brings `elapsed_ms` of each process up to the clock: an idle process sends nothing that would. */
+void host_age_processes(struct gcmon_host *host);
 
 void host_deliver(struct gcmon_host *host, const struct event *event);
 void host_read_message(struct gcmon_host *host, const struct message *message);

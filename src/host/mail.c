@@ -69,6 +69,8 @@ void host_read_mail(struct gcmon_host *host) {
     host->unsaid_failures = 0;
     uv_mutex_unlock(&host->mail_lock);
     host_measure_terminal(host);
+    if (mail.size > 0)
+        host_age_processes(host);
 
     for (size_t at = 0, times = 0; at < mail.size; at += times * (strlen(mail.bytes + at) + 1)) {
         const char *text = mail.bytes + at + 1;

@@ -1,5 +1,6 @@
 /* The script thread's side of a host's queue: each message goes to the scripts, then to the
  * program's own handlers. */
+#include "gc/totals.h"
 #include "host/host.h"
 #include "sinks/metrics.h"
 
@@ -24,13 +25,18 @@ static void take_process(struct gcmon_host *host, struct watched *watched,
     watched->texts = copy;
 }
 
+void host_age_processes(struct gcmon_host *host) {
+    for (struct watched *watched = host->attached; watched; watched = watched->next)
+        totals_advance(&watched->process.totals, host->stage.now_ms - watched->origin_ms);
+}
+
 static void attach(struct gcmon_host *host, struct watched *watched,
                    const struct gcmon_process *process) {
     struct stage *stage = &host->stage;
     if (!stage->is_live) {
         /* Each trace carries on from the one before. Its further processes keep their distance. */
         watched->origin_ms = stage->now_ms;
-        if (host->attached_count == 0)
+        if (!host->attached)
             stage->wall_origin = process->attach_time - stage->now_ms / 1000;
         else
             watched->origin_ms = round((process->attach_time - stage->wall_origin) * 1000);
@@ -40,7 +46,9 @@ static void attach(struct gcmon_host *host, struct watched *watched,
         return;
     take_process(host, watched, process);
     watched->is_attached = true;
-    stage->has_many |= host->attached_count++ > 0;
+    stage->has_many |= host->attached != NULL;
+    watched->next = host->attached;
+    host->attached = watched;
 
     size_t shown_before = stage->console.total_bytes + stage->console.data.size;
     host_deliver(host, &(struct event){.kind = EVENT_ATTACH, .process = &watched->process});
@@ -63,7 +71,10 @@ static void detach(struct gcmon_host *host, struct watched *watched, enum gcmon_
         if (host->events.detach)
             host->events.detach(host->events.context, &watched->process, why);
         metrics_process_gone(stage->metrics, watched->process.id);
-        host->attached_count--;
+        struct watched **link = &host->attached;
+        while (*link != watched)
+            link = &(*link)->next;
+        *link = watched->next;
     }
     free(watched->texts);
     free(watched);
@@ -88,6 +99,7 @@ static void read_event(struct gcmon_host *host, const struct message *message) {
     struct watched *watched = message->watched;
     struct event event = {.kind = message->kind, .process = &watched->process};
     const void *contents = message + 1;
+    double elapsed_ms = watched->process.totals.elapsed_ms;
     if (event.kind == EVENT_UPDATE) {
         take_process(host, watched, contents);
     } else if (event.kind == EVENT_GC || event.kind == EVENT_LOST) {
@@ -96,6 +108,8 @@ static void read_event(struct gcmon_host *host, const struct message *message) {
     } else {
         event.record = contents;
     }
+    if (elapsed_ms > watched->process.totals.elapsed_ms) /* A timer has moved it on already. */
+        totals_advance(&watched->process.totals, elapsed_ms);
     if (event.kind == EVENT_LOST)
         notice_gap(host, watched, event.record);
     host_deliver(host, &event);
@@ -133,6 +147,8 @@ void host_read_message(struct gcmon_host *host, const struct message *message) {
         /* After scripts have had enough, its totals would count GCs that they never saw. */
         if (!host->is_winding_down)
             take_process(host, watched, (const struct gcmon_process *)(message + 1));
+        if (watched->is_attached)
+            totals_advance(&watched->process.totals, host->stage.now_ms - watched->origin_ms);
         detach(host, watched, host->is_winding_down ? GCMON_STOPPED : message->detail);
     } else if (!host->is_winding_down) {
         read_event(host, message);

@@ -58,6 +58,7 @@ void host_advance(struct gcmon_host *host, double to_ms) {
 
     for (double due_ms = 0; (due_ms = host_next_timer_ms(host)) <= stage->target_ms;) {
         stage->now_ms = fmax(stage->now_ms, due_ms);
+        host_age_processes(host);
         console_focus(&stage->console, NULL);
         script_deliver(script_with_next_timer(host), &(struct event){.kind = EVENT_TIMER});
         wind_down_if_due(host);
