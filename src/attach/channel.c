@@ -4,7 +4,7 @@
 
 #include <stdlib.h>
 
-enum { HURRIED_DEADLINE_MS = 3000 };
+enum { HURRIED_DEADLINE_MS = 2000 };
 
 static const char is_stopped[] =
     "it is stopped, by a signal or a debugger; let it run again, as with kill -CONT";
@@ -205,6 +205,14 @@ void channel_send(struct channel *channel, struct request *request) {
     *end = request;
     if (channel->queue == request)
         begin_next(channel);
+}
+
+void channel_send_bare(struct channel *channel, struct request *request, enum command command,
+                       void (*answered)(void *context, struct answer *answer), void *context) {
+    *request = (struct request){
+        .deadline_ms = REQUEST_DEADLINE_MS, .context = context, .answered = answered};
+    encode_bare(&request->message, command);
+    channel_send(channel, request);
 }
 
 bool channel_withdraw(struct channel *channel, struct request *request) {

@@ -58,13 +58,16 @@ void channel_free(struct channel *channel);
 
 /* `answered` is called later, never from inside this call. */
 void channel_send(struct channel *channel, struct request *request);
+/* Fills in a request that has no payload and the usual deadline, and sends it. */
+void channel_send_bare(struct channel *channel, struct request *request, enum command command,
+                       void (*answered)(void *context, struct answer *answer), void *context);
 /* Takes back a request, unless it has been sent. */
 bool channel_withdraw(struct channel *channel, struct request *request);
 
 /* Hands over a connection that the runtime made. */
 void channel_offer(struct channel *channel, struct connection *connection);
 
-/* Shortens deadlines, while somebody waits for the program to end or be suspended. */
+/* Shortens deadlines, while a person waits: for a list, or for the program to end. */
 void channel_hurry(struct channel *channel, bool hurried);
 
 bool channel_is_stopped(const struct channel *channel);

@@ -13,6 +13,7 @@ enum {
     /* A runtime takes buffer only as it needs it, and empties it ten times a second. */
     USUAL_BUFFER_MB = 32,
     RUNDOWN_BUFFER_MB = 256,
+    MOST_HELD_BYTES = 1 << 20,
     FIRST_MAJOR_WITH_CHEAP_SETTINGS = 9,
     SAMPLE_INTERVAL_MS = 1000,
     /* The wait before the next rundown of names grows each time, and with the last one's length. */
@@ -32,6 +33,10 @@ struct feed {
 
     bool wanted;
     struct session *events;
+    struct request confirm;
+    bool confirming;
+    bool holding; /* A stream's first bytes wait for `confirm`, and for the first names. */
+    struct buffer held;
     bool has_bytes;
     struct recording *recording;
     struct feed_ending ending;
@@ -80,7 +85,7 @@ static void note_failure(struct feed *feed, const char *failure) {
 }
 
 static void report_if_ended(struct feed *feed) {
-    if (!feed->events && !feed->rundown)
+    if (!feed->events && !feed->rundown && !feed->confirming)
         feed->listener.ended(feed->listener.context, &feed->ending);
 }
 
@@ -92,9 +97,30 @@ static void on_overdue(void *context) {
               feed->pid);
 }
 
-/* ---- The rundown: a session that is stopped as soon as it starts, for what it says then. ---- */
+static void consume(struct feed *feed, const char *bytes, size_t size) {
+    if (feed->ending.is_unreadable || size == 0)
+        return;
+    if (!feed->has_bytes && feed->watch->options.record_path)
+        feed->recording = recording_new(feed->watch, buffer_text(&feed->who->name), feed->pid);
+    feed->has_bytes = true;
+    feed_observe(feed);
 
-static bool start_events(struct feed *feed);
+    struct gcmon_error error;
+    if (!gcmon_reader_feed(feed->reader, bytes, size, &error)) {
+        note_failure(feed, error.message);
+        feed->ending.is_unreadable = true;
+        feed_stop(feed);
+    }
+    recording_add(feed->recording, bytes, size, reader_whole_bytes(feed->reader));
+}
+
+static void release_held_bytes(struct feed *feed) {
+    feed->holding = false;
+    consume(feed, feed->held.bytes, feed->held.size);
+    buffer_free(&feed->held);
+}
+
+/* ---- The rundown: a session that is stopped as soon as it starts, for what it says then. ---- */
 
 static void on_rundown_started(void *context) {
     session_stop(((struct feed *)context)->rundown);
@@ -123,8 +149,7 @@ static void on_rundown_ended(void *context, const struct answer *failure) {
     if (feed->rundown_wait_ms > LONGEST_RUNDOWN_WAIT_MS)
         feed->rundown_wait_ms = LONGEST_RUNDOWN_WAIT_MS;
 
-    if (feed->wanted && !feed->events && !start_events(feed))
-        note_failure(feed, NO_MEMORY);
+    release_held_bytes(feed);
     report_if_ended(feed);
 }
 
@@ -151,7 +176,8 @@ static void start_rundown(struct feed *feed) {
 /* A runtime that was attached while starting is asked once a GC shows that it is up. */
 static void start_rundown_if_due(struct feed *feed) {
     const struct gcmon_process *process = reader_process(feed->reader);
-    if (!feed->wanted || feed->rundown || !process || now_ms(feed) < feed->next_rundown_ms)
+    if (!feed->wanted || feed->holding || feed->rundown || !process ||
+        now_ms(feed) < feed->next_rundown_ms)
         return;
     if ((wants_names(feed) && reader_lacks_method_names(feed->reader)) ||
         (wants_settings(feed) && !feed->had_rundown && process->totals.count > 0))
@@ -160,8 +186,27 @@ static void start_rundown_if_due(struct feed *feed) {
 
 /* ---- The session with the events ---- */
 
+/* A runtime sends no byte of a stream until it is up. Before that, stopping one session and
+ * starting another can crash it. */
+static void on_confirmed(void *context, struct answer *answer) {
+    (void)answer;
+    struct feed *feed = context;
+    feed->confirming = false;
+    bool is_up = feed->held.size > 0;
+    if (is_up && feed->wanted && !feed->had_rundown && (wants_names(feed) || wants_settings(feed)))
+        start_rundown(feed);
+    if (!feed->rundown)
+        release_held_bytes(feed);
+    report_if_ended(feed);
+}
+
+/* A runtime answers a start before it switches the events on. It serves one request at a time, so
+ * the answer to any other shows that they are on. Only then may the process count as attached. */
 static void on_events_started(void *context) {
     struct feed *feed = context;
+    feed->holding = feed->confirming = true;
+    channel_send_bare(feed->channel, &feed->confirm, COMMAND_PROCESS_INFO, on_confirmed, feed);
+
     if (feed->watch->options.sample_usage && feed->channel->process.pid && !feed->meter)
         feed->meter = platform_meter_new(feed->channel->process);
     sample(feed);
@@ -170,20 +215,12 @@ static void on_events_started(void *context) {
 
 static void on_events_bytes(void *context, const char *bytes, size_t size) {
     struct feed *feed = context;
-    if (feed->ending.is_unreadable)
+    if (feed->holding && feed->held.size < MOST_HELD_BYTES && buffer_room(&feed->held, size)) {
+        buffer_add(&feed->held, bytes, size);
         return;
-    if (!feed->has_bytes && feed->watch->options.record_path)
-        feed->recording = recording_new(feed->watch, buffer_text(&feed->who->name), feed->pid);
-    feed->has_bytes = true;
-    feed_observe(feed);
-
-    struct gcmon_error error;
-    if (!gcmon_reader_feed(feed->reader, bytes, size, &error)) {
-        note_failure(feed, error.message);
-        feed->ending.is_unreadable = true;
-        feed_stop(feed);
     }
-    recording_add(feed->recording, bytes, size, reader_whole_bytes(feed->reader));
+    release_held_bytes(feed);
+    consume(feed, bytes, size);
     start_rundown_if_due(feed);
 }
 
@@ -195,24 +232,26 @@ static void on_events_quiet(void *context) {
 
 static void on_events_ended(void *context, const struct answer *failure) {
     struct feed *feed = context;
+    bool was_wanted = feed->wanted;
+    feed->events = NULL;
+    feed_stop(feed);
+    release_held_bytes(feed);
     if (failure)
         note_failure(feed, failure->failure);
     if (feed->has_bytes) {
         bool has_end_mark = reader_saw_end(feed->reader);
-        feed->ending.runtime_closed = has_end_mark && feed->wanted;
+        feed->ending.runtime_closed = has_end_mark && was_wanted;
         recording_end(feed->recording, has_end_mark);
         sample(feed);
         if (!feed->ending.is_unreadable)
             reader_restart(feed->reader);
     }
-    feed->events = NULL;
     feed->recording = NULL;
     feed->has_bytes = false;
-    feed_stop(feed);
     report_if_ended(feed);
 }
 
-static bool start_events(struct feed *feed) {
+bool feed_start(struct feed *feed) {
     static const struct session_callbacks callbacks = {
         .started = on_events_started,
         .bytes = on_events_bytes,
@@ -230,16 +269,10 @@ static bool start_events(struct feed *feed) {
         tracing.rundown = RUNDOWN_NAMES;
     else if (options->record_path || (wants_settings(feed) && !feed->had_rundown))
         tracing.rundown = RUNDOWN_SETTINGS;
-    feed->events = session_start(feed->channel, &tracing, major, &callbacks, feed);
-    return feed->events != NULL;
-}
-
-bool feed_start(struct feed *feed, bool runs_code) {
     feed->wanted = true;
     feed->ending = (struct feed_ending){0};
-    if (runs_code && !feed->had_rundown && (wants_names(feed) || wants_settings(feed)))
-        start_rundown(feed); /* First, so that the first GC finds its names. */
-    return feed->rundown || start_events(feed);
+    feed->events = session_start(feed->channel, &tracing, major, &callbacks, feed);
+    return feed->events != NULL;
 }
 
 void feed_stop(struct feed *feed) {

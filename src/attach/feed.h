@@ -14,7 +14,7 @@ struct feed_ending {
 
 struct feed_listener {
     void *context;
-    /* From now on no GC is missed. */
+    /* The runtime has taken the session, and may be resumed. */
     void (*started)(void *context);
     /* No session is left, after feed_start. */
     void (*ended)(void *context, const struct feed_ending *ending);
@@ -26,8 +26,8 @@ struct feed;
 struct feed *feed_new(struct watch *watch, struct channel *channel, struct who *who, int64_t pid,
                       struct feed_listener listener);
 
-/* `runs_code` is false for a runtime that is still starting. False if memory runs out. */
-bool feed_start(struct feed *feed, bool runs_code);
+/* False if memory runs out. */
+bool feed_start(struct feed *feed);
 /* May be called at any time, and again. */
 void feed_stop(struct feed *feed);
 

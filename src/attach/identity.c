@@ -23,8 +23,8 @@ static void set_text(struct buffer *out, const char *text, size_t size) {
     text_add_printable(out, text, size);
 }
 
-static bool is_shared_host(struct who *who) {
-    return strcmp(buffer_text(&who->executable), "dotnet") == 0;
+static bool is_shared_host(struct buffer *name) {
+    return strcmp(buffer_text(name), "dotnet") == 0;
 }
 
 /* Of `dotnet [exec] [--option value]... App.dll`; NULL for a command such as `dotnet build`. */
@@ -46,7 +46,7 @@ void who_read_words(struct who *who, const char *words, size_t size) {
     const char *end = words + size;
     const char *program = base_name(words);
     set_text(&who->executable, program, strlen(program));
-    const char *assembly = is_shared_host(who) ? find_assembly(words, end) : NULL;
+    const char *assembly = is_shared_host(&who->executable) ? find_assembly(words, end) : NULL;
     if (assembly)
         set_text(&who->name, assembly, strlen(assembly) - SUFFIX_LENGTH);
     else
@@ -99,7 +99,7 @@ static void complete(struct who *who, int pid) {
         who_read_words(who, words->bytes, words->failed ? 0 : words->size);
     }
     buffer_free(&runtime->command_line);
-    if (is_shared_host(who) && runtime->entry_assembly.size > 0)
+    if (is_shared_host(&who->name) && runtime->entry_assembly.size > 0)
         set_text(&who->name, runtime->entry_assembly.bytes, runtime->entry_assembly.size);
     if (runtime->version.size == 0)
         platform_add_runtime_version(&runtime->version, pid);
@@ -109,10 +109,7 @@ static void on_answer(void *context, struct answer *answer);
 
 static void ask(struct inquiry *inquiry, enum command command) {
     inquiry->command = command;
-    inquiry->request = (struct request){
-        .deadline_ms = inquiry->deadline_ms, .context = inquiry, .answered = on_answer};
-    encode_bare(&inquiry->request.message, command);
-    channel_send(inquiry->channel, &inquiry->request);
+    channel_send_bare(inquiry->channel, &inquiry->request, command, on_answer, inquiry);
 }
 
 static void on_answer(void *context, struct answer *answer) {

@@ -22,10 +22,9 @@ void who_read_words(struct who *who, const char *words, size_t size);
 bool who_matches(struct who *who, const char *name);
 void who_free(struct who *who);
 
-/* Asks the runtime for the rest. Fill in the first four. */
+/* Asks the runtime for the rest. Fill in the first three. */
 struct inquiry {
     struct who *who;
-    uint64_t deadline_ms;
     void *context;
     void (*done)(void *context, const struct answer *answer);
 

@@ -4,7 +4,7 @@
 
 #include <stdlib.h>
 
-enum { ANSWER_DEADLINE_MS = 1500, MOST_AT_ONCE = 128 };
+enum { MOST_AT_ONCE = 128 };
 
 struct entry {
     struct process_key key;
@@ -80,10 +80,10 @@ static void visit(void *context, int pid, uint64_t stamp) {
         buffer_add_text(&entry->channel->path, buffer_text(&path));
         entry->inquiry = (struct inquiry){
             .who = &entry->who,
-            .deadline_ms = ANSWER_DEADLINE_MS,
             .context = entry,
             .done = on_answer,
         };
+        channel_hurry(entry->channel, true);
         inquire(&entry->inquiry, entry->channel);
     }
     buffer_free(&path);

@@ -15,7 +15,9 @@ enum {
     SESSION_STREAMS = 0,
     DUMP_WITH_HEAP = 2,
     KEYWORDS_SETTINGS = 0x1,
-    KEYWORDS_METHODS = 0x130
+    KEYWORDS_METHODS = 0x130,
+    /* ProcessInfo came one version earlier. */
+    FIRST_MAJOR_WITH_INFO2 = 6
 };
 
 static void add_unsigned(struct buffer *out, uint64_t value, size_t width_bytes) {

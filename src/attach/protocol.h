@@ -8,9 +8,6 @@
 
 enum { MESSAGE_HEADER_SIZE = 20, GREETING_SIZE = 34 };
 
-/* ProcessInfo came one version earlier. */
-enum { FIRST_MAJOR_WITH_INFO2 = 6 };
-
 /* The command set is the high byte. */
 enum command {
     COMMAND_DUMP = 0x101,

@@ -137,12 +137,7 @@ static void start_feed(struct subject *subject) {
     if (!subject->feed)
         subject->feed =
             feed_new(subject->watch, subject->channel, &subject->who, pid_of(subject), listener);
-
-    /* A runtime has no entry assembly while it starts, but older ones never tell. */
-    const struct runtime_info *runtime = &subject->who.runtime;
-    bool runs_code = runtime->entry_assembly.size > 0 ||
-                     (runtime->major < FIRST_MAJOR_WITH_INFO2 && subject->resuming == RESUME_DONE);
-    if (subject->feed && feed_start(subject->feed, runs_code))
+    if (subject->feed && feed_start(subject->feed))
         enter(subject, PHASE_FEEDING);
     else
         give_up(subject, NO_MEMORY);
@@ -235,10 +230,8 @@ static void resume_if_owed(struct subject *subject) {
     if (subject->resuming != RESUME_OWED || !is_time)
         return;
     subject->resuming = RESUME_SENT;
-    subject->resume = (struct request){
-        .deadline_ms = REQUEST_DEADLINE_MS, .context = subject, .answered = on_resumed};
-    encode_bare(&subject->resume.message, COMMAND_RESUME_RUNTIME);
-    channel_send(subject->channel, &subject->resume);
+    channel_send_bare(subject->channel, &subject->resume, COMMAND_RESUME_RUNTIME, on_resumed,
+                      subject);
 }
 
 static uint64_t next_look_ms(const struct subject *subject) {
@@ -294,10 +287,7 @@ struct subject *subject_new(struct watch *watch, enum origin origin, struct proc
         .origin = origin,
         .wanted_name = wanted_name,
         .channel = channel,
-        .inquiry = {.who = &subject->who,
-                    .deadline_ms = REQUEST_DEADLINE_MS,
-                    .context = subject,
-                    .done = on_identified},
+        .inquiry = {.who = &subject->who, .context = subject, .done = on_identified},
         .resuming = origin == ORIGIN_PORT ? RESUME_OWED : RESUME_DONE,
     };
     uv_timer_init(watch->io.loop, &subject->timer);

@@ -136,7 +136,8 @@ static void size_up(struct dump_stage *stage) {
 
 static bool find_place(struct dump_stage *stage, const char *folder, struct gcmon_error *error) {
     struct buffer environment = {0};
-    if (!proc_read(&environment, "/proc/%d/environ", stage->pid))
+    proc_read(&environment, "/proc/%d/environ", stage->pid);
+    if (!proc_can_look_inside(stage->pid))
         stage->pid = 0;
     char absolute[PATH_MAX];
     bool found = realpath(folder, absolute) && try_place(stage, absolute);

@@ -25,7 +25,7 @@ struct search {
     struct process_state state;
     int64_t user_id;
     struct buffer environment;
-    bool sees_inside; /* Its environment, descriptors and root: one permission covers them. */
+    bool sees_inside;
     char name[PROC_PATH_SIZE];
     char bound[PATH_MAX]; /* The path that it listens on, if the kernel showed one. */
     bool denied;
@@ -251,7 +251,8 @@ enum finding platform_find_socket(struct process_key key, bool thorough, struct 
         snprintf(search.name, sizeof search.name, SOCKET_PREFIX "%d-%" PRIu64 "-socket",
                  platform_inner_pid(key.pid), key.start);
         search.user_id = proc_user_id(status);
-        search.sees_inside = proc_read(&search.environment, "/proc/%d/environ", key.pid) != NULL;
+        proc_read(&search.environment, "/proc/%d/environ", key.pid);
+        search.sees_inside = proc_can_look_inside(key.pid);
         finding = run_search(&search, thorough);
     }
     buffer_free(&search.environment);

@@ -182,6 +182,12 @@ const char *proc_temporary_folder(const struct buffer *environment) {
     return folder && *folder ? folder : "/tmp";
 }
 
+bool proc_can_look_inside(int pid) {
+    char path[PROC_PATH_SIZE];
+    snprintf(path, sizeof path, "/proc/%d/root", pid);
+    return faccessat(AT_FDCWD, path, F_OK, AT_EACCESS) == 0;
+}
+
 int proc_open_inside(int pid, const char *path, int flags) {
     char start_path[PROC_PATH_SIZE];
     bool absolute = path[0] == '/';

@@ -37,6 +37,9 @@ void proc_each_thread(int pid, bool (*visit)(void *context, int thread, const ch
 /* Adds the path of the libcoreclr.so that a process has loaded, if it has. */
 void proc_add_runtime_library(struct buffer *out, int pid);
 
+/* Whether we may follow its root and read its descriptors. */
+bool proc_can_look_inside(int pid);
+
 /* Opens a path as the process sees it: its links cannot lead out of its root. As open(). */
 int proc_open_inside(int pid, const char *path, int flags);
 
