@@ -107,6 +107,13 @@ describe("a script's metrics", function()
     end)
   end
 
+  it("work as the manual shows", function()
+    local code = t.read(t.root .. "/docs/metrics.md"):match("```lua\n(.-)```")
+    local run = testing.run { code = code, trace = t.trace("net10-workstation-induced") }
+    assert.are.equal(0, run.status, run.stderr)
+    assert.is_true(run:metric("promoted_bytes_total", { gen = 2 }) > 0)
+  end)
+
   it("include the monitor's own troubles", function()
     local run =
       on_gc('error("oops")', { { pause_ms = 1 }, { "lost", events = 9 }, { pause_ms = 1 } })
@@ -156,6 +163,15 @@ describe("the recipe metrics", function()
       run:metric("dotnet_gc_pause_duration_seconds_count", { type = "BackgroundGC" })
     )
     assert.is_nil(run:metric("dotnet_gc_last_collection_heap_size_bytes"))
+  end)
+
+  it("has each of its metrics in the manual", function()
+    local manual = t.read(t.root .. "/docs/metrics.md")
+    local text = testing.run { "metrics", records = TWO_PROCESSES }.metrics_text
+    assert.matches("# TYPE dotnet", text)
+    for name in text:gmatch("# TYPE (%S+)") do
+      assert.is_truthy(manual:find("`" .. name .. "`", 1, true), name)
+    end
   end)
 
   it("runs beside another script under --metrics, and only once", function()
