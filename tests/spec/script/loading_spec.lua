@@ -83,10 +83,7 @@ end)
 
 describe("require", function()
   it("loads a module beside the script once, in the script's sandbox", function()
-    t.write(
-      folder .. "/team/lib/count.lua",
-      'print("loading", pcall(function() return io end))'
-    )
+    t.write(folder .. "/team/lib/count.lua", 'print("loading", pcall(function() return io end))')
     t.write(folder .. "/team/main.lua", 'print(require("lib.count") == require("lib.count"))')
     local result = run("team/main.lua")
     assert.matches("^loading\tfalse[^\n]*\ntrue\n$", result.output)
