@@ -12,6 +12,7 @@ local ratio = sums.ratio
 ---@class gcmon.RollupResult
 ---@field process table Its name, PID, command line, runtime, trace, settings and usage.
 ---@field elapsed_ms number The time that the figures cover.
+---@field final? boolean The summary sets this on the last result of a process.
 ---@field complete boolean False after lost events: counts, sums and rates are then lower bounds.
 ---@field lost_events integer
 ---@field lost_gcs integer

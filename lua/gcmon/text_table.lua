@@ -9,6 +9,7 @@ local GAP = "  "
 ---@class gcmon.TextColumn
 ---@field [1]? string The title.
 ---@field left? boolean Align left; numbers go right.
+---@field min_width? integer
 ---@field max_width? integer A longer cell is cut.
 ---@field drop? number In too little room, the columns with the highest `drop` go first.
 ---@field style? string For the title.
@@ -98,7 +99,7 @@ function text_table.lines(columns, rows, layout)
   local header, has_header, widths, grid = {}, false, {}, {}
   for i, column in ipairs(columns) do
     header[i] = { column[1] or "", style = column.style or layout.header_style or "bold" }
-    has_header, widths[i] = has_header or column[1] ~= nil, 0
+    has_header, widths[i] = has_header or column[1] ~= nil, column.min_width or 0
   end
   for r = has_header and 0 or 1, #rows do
     local cells = {}

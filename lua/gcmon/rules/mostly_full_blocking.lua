@@ -61,7 +61,7 @@ return {
   end,
 
   describe = function(facts, process)
-    return ("%d of %d GCs were full blocking, and paused for %s. Most had %s."):format(
+    return ("%d of %d GCs were full blocking, and paused for %s. Commonest: %s."):format(
       facts.count,
       facts.all_count,
       format.time(facts.pause_ms),

@@ -1,0 +1,151 @@
+-- Several rollups side by side, in figures that do not depend on how long each was watched.
+local bound = require("gcmon.rollup.text").bound
+local text_table = require("gcmon.text_table")
+local format = gcmon.format
+
+local comparison = {}
+
+local MOST_SIDE_BY_SIDE = 4
+local WIDEST_LABEL = 36
+
+---@param value? number
+---@return string
+local function decimal(value)
+  return format.number(value, (value or 0) < 100 and 2 or 0)
+end
+
+---@param value? number
+---@return string
+local function percent(value)
+  return format.percent(value, 2)
+end
+
+-- Each is a title, a title for a column, a field of the result or of its row `all` (or of `gen`'s),
+-- and how to show it. `per` says which losses make it a bound.
+local FIGURES = {
+  { "Watched", "watched", "elapsed_ms", format.time, plain = true, drop = 1 },
+  { "GCs", "GCs", "count", format.count, per = "time", plain = true, drop = 2 },
+  { "Time paused", "paused", "pause_percent", percent, per = "time" },
+  { "GCs a second", "GCs/s", "per_second", decimal, per = "time" },
+  { "  gen0", "gen0/s", "per_second", decimal, per = "time", gen = 0, drop = 6 },
+  { "  gen1", "gen1/s", "per_second", decimal, per = "time", gen = 1, drop = 6 },
+  { "  gen2", "gen2/s", "per_second", decimal, per = "time", gen = 2, drop = 3 },
+  { "Allocation", "allocation", "allocation_rate", format.size_rate, per = "rate" },
+  { "Paused for each GB", "paused/GB", "pause_ms_per_gb", format.time, per = "GB", drop = 1 },
+  { "GCs for each GB", "GCs/GB", "per_gb", decimal, per = "GB", drop = 2 },
+  { "  gen0", "gen0/GB", "per_gb", decimal, per = "GB", gen = 0, drop = 7 },
+  { "  gen1", "gen1/GB", "per_gb", decimal, per = "GB", gen = 1, drop = 7 },
+  { "  gen2", "gen2/GB", "per_gb", decimal, per = "GB", gen = 2, drop = 5 },
+  { "Median pause", "p50", "p50_pause_ms", format.time, drop = 4 },
+  { "p99 pause", "p99", "p99_pause_ms", format.time, drop = 2 },
+  { "Longest pause", "longest", "max_pause_ms", format.time },
+  { "Peak heap", "peak heap", "max_peak_bytes", format.size, drop = 1 },
+}
+
+---The little of a result that a comparison needs.
+---@class gcmon.Compared
+---@field label string
+---@field trace? string
+---@field values table<integer, number> By figure.
+---@field marks table<integer, string> "≥" or "≤", where a value is a bound.
+
+---@param result gcmon.RollupResult
+---@return gcmon.Compared
+function comparison.entry(result)
+  local entry = { label = format.process(result.process), values = {}, marks = {} }
+  entry.trace = result.process.trace
+  local is_exact = result.all.allocated_exact
+  local marks = { time = not result.complete and "≥", rate = not is_exact and "≥" }
+  marks.GB = not is_exact and "≤"
+  for i, figure in ipairs(FIGURES) do
+    local row = figure.gen and result.generations[figure.gen + 1] or result.all
+    entry.values[i] = row[figure[3]] or result[figure[3]]
+    entry.marks[i] = marks[figure.per] or nil
+  end
+  return entry
+end
+
+--- A trace's file name tells before from after; two processes of one trace need their own names.
+---@param entries gcmon.Compared[]
+---@return string[]
+local function labels_of(entries)
+  local labels, uses = {}, {}
+  for i, entry in ipairs(entries) do
+    labels[i] = entry.trace and entry.trace:match("[^/]*$"):gsub("%.nettrace$", "") or entry.label
+    uses[labels[i]] = (uses[labels[i]] or 0) + 1
+  end
+  for i, entry in ipairs(entries) do
+    labels[i] = uses[labels[i]] > 1 and entry.label or labels[i]
+  end
+  return labels
+end
+
+---@param entry gcmon.Compared
+---@param i integer
+---@return string
+local function shown(entry, i)
+  return bound(not entry.marks[i], FIGURES[i][4](entry.values[i]), entry.marks[i])
+end
+
+---@param base gcmon.Compared
+---@param entry gcmon.Compared
+---@param i integer
+---@return gcmon.TextCell
+local function change(base, entry, i)
+  local from, to = base.values[i], entry.values[i]
+  if FIGURES[i].plain or not (from and to) or from == 0 then
+    return ""
+  end
+  -- Between two bounds, the change is only a guess.
+  local about = (base.marks[i] or entry.marks[i]) and "~" or ""
+  local ratio = to / from
+  local text = ratio >= 10 and "×" .. format.number(ratio)
+    or (ratio >= 1.005 and "+" or "") .. format.percent(100 * (ratio - 1), 0)
+  return { about .. text, style = math.abs(ratio - 1) < 0.1 and "dim" or nil }
+end
+
+---@param entries gcmon.Compared[]
+---@return gcmon.TextColumn[], gcmon.TextCell[][]
+local function column_for_each(entries)
+  local columns, rows = { { "Side by side", left = true } }, {}
+  for place, label in ipairs(labels_of(entries)) do
+    table.insert(columns, { label, max_width = WIDEST_LABEL })
+    columns[#columns + 1] = place > 1 and { "change", drop = 1 } or nil
+  end
+  for i, figure in ipairs(FIGURES) do
+    rows[i] = { figure[1] }
+    for place, entry in ipairs(entries) do
+      table.insert(rows[i], shown(entry, i))
+      rows[i][#rows[i] + 1] = place > 1 and change(entries[1], entry, i) or nil
+    end
+  end
+  return columns, rows
+end
+
+---@param entries gcmon.Compared[]
+---@return gcmon.TextColumn[], gcmon.TextCell[][]
+local function row_for_each(entries)
+  local columns, rows = { { "Side by side", left = true, max_width = WIDEST_LABEL } }, {}
+  for _, figure in ipairs(FIGURES) do
+    table.insert(columns, { figure[2], drop = figure.drop })
+  end
+  for place, label in ipairs(labels_of(entries)) do
+    rows[place] = { label }
+    for i in ipairs(FIGURES) do
+      rows[place][i + 1] = shown(entries[place], i)
+    end
+  end
+  return columns, rows
+end
+
+--- A few get a column each, with the change from the first. More get a row each.
+---@param entries gcmon.Compared[]
+---@param width? integer The room, in terminal cells.
+---@return string[] lines
+function comparison.lines(entries, width)
+  local arrange = #entries <= MOST_SIDE_BY_SIDE and column_for_each or row_for_each
+  local columns, rows = arrange(entries)
+  return text_table.lines(columns, rows, { width = width })
+end
+
+return comparison

@@ -1,0 +1,93 @@
+-- The recent figures of one process, for `top`.
+
+local LONGEST_TREND = 60
+
+---@class gcmon.TopRow
+---@field id integer
+---@field pid? integer
+---@field name? string
+---@field gcs_per_second? number
+---@field pause_percent? number
+---@field max_pause_ms? number
+---@field allocation_rate? number Bytes a second.
+---@field heap_bytes? integer After the last GC.
+---@field count integer GCs since attaching.
+---@field gen2_count integer
+---@field complete boolean False while the window holds lost events.
+---@field allocated_exact boolean False while the allocation rate is a lower bound.
+---@field at_ms? number When it was printed, on the event clock.
+---@field ended? string Why it is no longer watched.
+
+---@class gcmon.TopGauge
+---@field add fun(gc: gcmon.Gc)
+---@field lost fun()
+---@field sample fun() Adds a point to each trend.
+---@field row fun(): gcmon.TopRow
+---@field trends { pause_percent: number[], heap_bytes: (integer|false)[] } Oldest first.
+
+---@param trend any[]
+---@param value any
+local function extend(trend, value)
+  table.insert(trend, value)
+  if #trend > LONGEST_TREND then
+    table.remove(trend, 1)
+  end
+end
+
+---@param process gcmon.Process
+---@param window_ms number
+---@return gcmon.TopGauge
+return function(process, window_ms)
+  local pauses, allocations = gcmon.window(window_ms), gcmon.window(window_ms)
+  local lost_ms, inexact_ms, heap_bytes, has_gc = -math.huge, -math.huge, nil, false
+  local sampled_ms, sampled_pause_ms = gcmon.now(), 0
+  local gauge = { trends = { pause_percent = {}, heap_bytes = {} } }
+
+  function gauge.add(gc)
+    pauses:add(gc.pause_ms)
+    heap_bytes = gc.after_bytes
+    -- What the first GC found may have been allocated long before attaching.
+    if has_gc then
+      allocations:add(gc.allocated_bytes)
+      inexact_ms = gc.allocated_exact and inexact_ms or gcmon.now()
+    else
+      allocations:clear()
+      has_gc = true
+    end
+  end
+
+  function gauge.lost()
+    lost_ms = gcmon.now()
+    inexact_ms = lost_ms
+  end
+
+  function gauge.sample()
+    local now_ms, pause_ms = gcmon.now(), process.totals.pause_ms
+    if now_ms > sampled_ms then
+      local percent = 100 * (pause_ms - sampled_pause_ms) / (now_ms - sampled_ms)
+      extend(gauge.trends.pause_percent, percent)
+      extend(gauge.trends.heap_bytes, heap_bytes or false)
+      sampled_ms, sampled_pause_ms = now_ms, pause_ms
+    end
+  end
+
+  function gauge.row()
+    local covered_ms, edge_ms = pauses:covered_ms(), gcmon.now() - window_ms
+    return {
+      id = process.id,
+      pid = process.pid,
+      name = process.name,
+      gcs_per_second = covered_ms > 0 and pauses:count() * 1000 / covered_ms or nil,
+      pause_percent = covered_ms > 0 and math.min(100, 100 * pauses:sum() / covered_ms) or nil,
+      max_pause_ms = pauses:max(),
+      allocation_rate = allocations:count() > 0 and allocations:rate() or nil,
+      heap_bytes = heap_bytes,
+      count = process.totals.count,
+      gen2_count = process.totals.gen2.count,
+      complete = lost_ms <= edge_ms,
+      allocated_exact = inexact_ms <= edge_ms,
+    }
+  end
+
+  return gauge
+end
