@@ -15,8 +15,21 @@ local options = gcmon.recipe {
 }
 
 local LINGER_MS, MOST_ENDED, PLAIN_WIDTH = 10000, 200, 120
-local CSV_COLUMNS = { "at_ms", "pid", "name", "gcs_per_second", "pause_percent", "max_pause_ms",
-  "allocation_rate", "heap_bytes", "count", "gen2_count", "complete", "allocated_exact", "ended" }
+local CSV_COLUMNS = {
+  "at_ms",
+  "pid",
+  "name",
+  "gcs_per_second",
+  "pause_percent",
+  "max_pause_ms",
+  "allocation_rate",
+  "heap_bytes",
+  "count",
+  "gen2_count",
+  "complete",
+  "allocated_exact",
+  "ended",
+}
 
 if options.window <= 0 then
   error("option window: give a time longer than 0, such as 30s", 0)

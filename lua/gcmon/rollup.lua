@@ -19,7 +19,7 @@ local ratio = sums.ratio
 ---@field first_index? integer
 ---@field last_index? integer
 ---@field heap_count? integer At the last GC.
----@field allocation_rate? number Bytes a second, from the first GC to the last.
+---@field allocation_rate? number Bytes a second, from the first GC on.
 ---@field gc_cpu_percent? number The share of its CPU time that server GC threads used.
 ---@field gc_cpu_ms_per_mb? number Their CPU time for each MB allocated.
 ---@field all gcmon.RollupRow
@@ -75,13 +75,13 @@ local function add_rows(result, cells)
 end
 
 ---@param first gcmon.Gc
----@param last gcmon.Gc
+---@param now_ms number
 ---@param allocated_bytes? integer
 ---@return number? bytes_per_second
-local function allocation_rate(first, last, allocated_bytes)
+local function allocation_rate(first, now_ms, allocated_bytes)
   -- What the first GC found may have been allocated long before the trace began.
   local bytes = allocated_bytes and allocated_bytes - (first.allocated_bytes or 0)
-  return ratio(bytes, (last.end_ms - first.end_ms) / 1000)
+  return ratio(bytes, (now_ms - first.end_ms) / 1000)
 end
 
 ---@class gcmon.Rollup
@@ -139,7 +139,9 @@ return function(process)
     if first and last then
       result.first_index, result.last_index = first.index, last.index
       result.heap_count = last.heap_count
-      result.allocation_rate = allocation_rate(first, last, allocated_bytes)
+      result.allocation_rate = last ~= first
+          and allocation_rate(first, process.totals.elapsed_ms, allocated_bytes)
+        or nil
     end
     result.gc_cpu_percent = ratio(usage.gc_cpu_ms, usage.cpu_ms, 100)
     result.gc_cpu_ms_per_mb = ratio(usage.gc_cpu_ms, allocated_bytes, 1e6)

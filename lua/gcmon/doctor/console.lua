@@ -47,7 +47,9 @@ end
 local function print_finding(finding, place)
   local severity = style(finding.severity:upper(), SEVERITY_STYLES[finding.severity])
   local id = gcmon.printable(("[%s]%s"):format(finding.id, place))
-  print(("%s %s %s"):format(severity, style(gcmon.printable(finding.title), "bold"), style(id, "dim")))
+  print(
+    ("%s %s %s"):format(severity, style(gcmon.printable(finding.title), "bold"), style(id, "dim"))
+  )
   print_paragraph("Seen", finding.evidence)
   print_paragraph("GCs ", index_ranges(finding.gcs))
   print_paragraph("Next", finding.next_step)
@@ -61,12 +63,14 @@ local function print_heading(process, verdict)
   local outcome = count > 0 and format.count(count, "finding")
     or #verdict.passed > 0 and "no findings"
     or "too little data"
-  print(("%s: %s in %s over %s"):format(
-    style(format.process(process), "bold"),
-    style(outcome, count > 0 and "bold" or #verdict.passed > 0 and "green" or nil),
-    format.count(totals.count, "GC"),
-    format.time(totals.elapsed_ms)
-  ) .. (gcmon.config.many and process.trace and " of " .. process.trace or ""))
+  print(
+    ("%s: %s in %s over %s"):format(
+      style(format.process(process), "bold"),
+      style(outcome, count > 0 and "bold" or #verdict.passed > 0 and "green" or nil),
+      format.count(totals.count, "GC"),
+      format.time(totals.elapsed_ms)
+    ) .. (gcmon.config.many and process.trace and " of " .. process.trace or "")
+  )
 end
 
 ---@param verdict gcmon.Verdict
@@ -169,7 +173,8 @@ function console.run(rules, options)
       printer.finding(process, finding)
     end
 
-    local examination = doctor.new(process, { rules = rules, options = options, on_finding = on_finding })
+    local examination =
+      doctor.new(process, { rules = rules, options = options, on_finding = on_finding })
     gcmon.on("gc", examination.add)
     gcmon.on("lost", examination.lost)
     gcmon.on("detach", function()
@@ -178,7 +183,9 @@ function console.run(rules, options)
     if process.live then
       gcmon.every(REVIEW_PERIOD, examination.review)
       if not gcmon.config.many then
-        gcmon.note(("examining %s; findings appear as they are made"):format(format.process(process)))
+        gcmon.note(
+          ("examining %s; findings appear as they are made"):format(format.process(process))
+        )
       end
     end
   end)

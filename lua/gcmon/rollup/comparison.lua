@@ -38,7 +38,7 @@ local FIGURES = {
   { "  gen2", "gen2/GB", "per_gb", decimal, per = "GB", gen = 2, drop = 5 },
   { "Median pause", "p50", "p50_pause_ms", format.time, drop = 4 },
   { "p99 pause", "p99", "p99_pause_ms", format.time, drop = 2 },
-  { "Longest pause", "longest", "max_pause_ms", format.time },
+  { "Longest pause", "longest", "max_pause_ms", format.time, per = "time" },
   { "Peak heap", "peak heap", "max_peak_bytes", format.size, drop = 1 },
 }
 

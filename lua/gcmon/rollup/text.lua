@@ -61,7 +61,8 @@ end
 ---@return [string, string?][] facts
 local function facts_of(result)
   local process, usage, all = result.process, result.process.usage, result.all
-  local counted, allocated = result.complete and "" or "at least ", all.allocated_exact and "" or "at least "
+  local counted, allocated =
+    result.complete and "" or "at least ", all.allocated_exact and "" or "at least "
   local function with(value, show, pattern)
     return value and pattern:format(show(value))
   end
@@ -92,7 +93,7 @@ local function facts_of(result)
           return format.percent(percent, 2)
         end, counted .. "%s of the time"),
         format.time(all.pause_ms) .. " in all",
-        with(all.max_pause_ms, format.time, "%s at most")
+        with(all.max_pause_ms, format.time, "the longest %s")
       ),
     },
     {
@@ -115,7 +116,11 @@ local function facts_of(result)
         with(usage.cpu_ms, format.time, "%s"),
         with(usage.gc_cpu_ms, format.time, "%s in GC threads"),
         with(result.gc_cpu_percent, format.percent, "which is %s"),
-        with(result.gc_cpu_ms_per_mb, format.time, either(all.allocated_exact, "", "at most ") .. "%s for each MB")
+        with(
+          result.gc_cpu_ms_per_mb,
+          format.time,
+          either(all.allocated_exact, "", "at most ") .. "%s for each MB"
+        )
       ),
     },
     {
@@ -127,11 +132,13 @@ local function facts_of(result)
     },
     {
       "Lost",
-      not result.complete and phrase(
-        result.lost_events > 0 and format.count(result.lost_events, "event"),
-        result.lost_gcs > 0 and format.count(result.lost_gcs, "GC"),
-        "the tables leave out what was not seen"
-      ) or nil,
+      not result.complete
+          and phrase(
+            result.lost_events > 0 and format.count(result.lost_events, "event") or "events",
+            result.lost_gcs > 0 and format.count(result.lost_gcs, "GC"),
+            "which the tables leave out"
+          )
+        or nil,
     },
   }
 end
@@ -201,7 +208,14 @@ local function percentiles_table(result)
   local rows = {}
   for i, row in ipairs { result.all, table.unpack(result.kinds) } do
     rows[i] = { row.name, format.count(row.count), format.percent(row.pause_percent, 2) }
-    for _, figure in ipairs { "p50_pause", "p90_pause", "p99_pause", "p999_pause", "max_pause", "max_suspend" } do
+    for _, figure in ipairs {
+      "p50_pause",
+      "p90_pause",
+      "p99_pause",
+      "p999_pause",
+      "max_pause",
+      "max_suspend",
+    } do
       table.insert(rows[i], in_ms(row[figure .. "_ms"]))
     end
   end
@@ -221,7 +235,8 @@ end
 ---@return gcmon.TextColumn[], gcmon.TextCell[][]
 local function histogram_table(result, width)
   local kinds = #result.kinds > 1 and result.kinds or {}
-  local columns, rows, top = { { "Pauses up to", left = true }, { "GCs" }, { "", left = true } }, {}, 0
+  local columns, rows, top =
+    { { "Pauses up to", left = true }, { "GCs" }, { "", left = true } }, {}, 0
   for _, kind in ipairs(kinds) do
     table.insert(columns, { kind.name, drop = 1 })
   end
@@ -230,7 +245,8 @@ local function histogram_table(result, width)
   end
 
   for i, bin in ipairs(result.all.histogram) do
-    local edge = bin.to_ms < 1000 and ("%6g ms"):format(bin.to_ms) or ("%6g s"):format(bin.to_ms / 1000)
+    local edge = bin.to_ms < 1000 and ("%6g ms"):format(bin.to_ms)
+      or ("%6g s"):format(bin.to_ms / 1000)
     rows[i] = { edge, format.count(bin.count), bar(bin.count, top, width) }
     for _, kind in ipairs(kinds) do
       local count = kind.histogram[i].count

@@ -22,7 +22,11 @@ return {
   options = {
     gcs = { default = 20, type = "integer", help = "The GCs to look at" },
     objects = { default = 10000, help = "The median of objects that each leaves to be finalized" },
-    gen2_gcs = { default = 3, type = "integer", help = "Gen2 GCs of rising live size, in a backlog" },
+    gen2_gcs = {
+      default = 3,
+      type = "integer",
+      help = "Gen2 GCs of rising live size, in a backlog",
+    },
   },
 
   start = function(limit, history)

@@ -42,8 +42,8 @@ return {
       format.size(facts.before_bytes),
       format.size(facts.after_bytes)
     ),
-      "An `OutOfMemoryException` may be next. Take a dump now, with "
-        .. evidence.dump_command(process)
-        .. ". Then raise the memory limit, or hold less."
+      "An `OutOfMemoryException` may be next. Take a dump now, with " .. evidence.dump_command(
+        process
+      ) .. ". Then raise the memory limit, or hold less."
   end,
 }

@@ -45,10 +45,13 @@ return {
     if facts.reason then
       return found,
         "A pause grows with what survives, and a full blocking GC visits all that is live. Hold "
-          .. ("less, or avoid the trigger: %s shows it."):format(evidence.command(process, "stacks"))
+          .. ("less, or avoid the trigger: %s shows it."):format(
+            evidence.command(process, "stacks")
+          )
     end
     return found,
-      "A pause grows with what survives, so let new objects die sooner."
-        .. evidence.try_server_gc(process)
+      "A pause grows with what survives, so let new objects die sooner." .. evidence.try_server_gc(
+        process
+      )
   end,
 }

@@ -43,7 +43,9 @@ return {
         by_kind[kind.name] = earlier
       end
       local count = earlier.count
-      local found = work_ms >= least_ms and count >= size and is_odd(earlier, kind, work_ms, promoted)
+      local found = work_ms >= least_ms
+        and count >= size
+        and is_odd(earlier, kind, work_ms, promoted)
       local at = count % size + 1
       earlier.count, earlier.times[at], earlier.sizes[at] = count + 1, work_ms, promoted
       is_ready = is_ready or count >= size

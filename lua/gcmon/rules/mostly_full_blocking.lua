@@ -9,7 +9,8 @@ local function advise(facts, process)
   local settings = process.settings
   local advice = {}
   if not settings.concurrent then
-    local state = settings.concurrent == false and "Background GC is off:" or "If background GC is off,"
+    local state = settings.concurrent == false and "Background GC is off:"
+      or "If background GC is off,"
     advice[1] = state .. " set `DOTNET_gcConcurrent=1`, or find the profiler that turned it off."
   end
   if (facts.condemned or ""):find("frag") and settings.latency_mode ~= "SustainedLowLatency" then

@@ -8,7 +8,7 @@ local screen = {}
 
 local FRAME_LINES = 3 -- The title, the header and the keys.
 local SHORTEST_TREND, LONGEST_TREND = 8, 60
-local TRENDS_FROM_WIDTH, FIGURES_WIDTH = 60, 64
+local FIGURES_WIDTH, TOTALS_WIDTH, GAP = 57, 16, 2 -- Of the columns, with their gaps.
 local LEAST_TREND_PERCENT = 1 -- Below this share of time paused, a trend stays low.
 
 ---@type { name: string, key: string, field: string, rising: boolean? }[]
@@ -113,7 +113,10 @@ local function cells_of(entry, trend_width)
     { (row.name or "-") .. (row.ended == "exited" and " (exited)" or "") },
     { bound(complete, format.number(rate, (rate or 0) < 100 and 1 or 0)) },
     { bound(complete, format.percent(row.pause_percent)), style = paused_style },
-    { trend_line(trends.pause_percent, trend_width, LEAST_TREND_PERCENT), style = paused_style or "teal" },
+    {
+      trend_line(trends.pause_percent, trend_width, LEAST_TREND_PERCENT),
+      style = paused_style or "teal",
+    },
     { bound(complete, format.time(row.max_pause_ms)), style = heat(row.max_pause_ms, 50, 200) },
     { bound(row.allocated_exact, format.size_rate(row.allocation_rate)) },
     { format.size(row.heap_bytes) },
@@ -137,11 +140,11 @@ local function columns_of(self, name_width)
     { "NAME", order = "name", left = true, min_width = name_width, max_width = name_width },
     { "GC/s", order = "gcs", min_width = 6, drop = 3 },
     { "PAUSED", order = "paused", min_width = 7, drop = 1 },
-    { "", left = true, drop = 4 },
-    { "WORST", order = "worst", min_width = 7, drop = 1 },
+    { "trend", style = "dim", left = true, drop = 4 },
+    { "WORST", order = "worst", min_width = 8, drop = 1 },
     { "ALLOC", order = "allocation", min_width = 10, drop = 3 },
     { "HEAP", order = "heap", min_width = 7, drop = 2 },
-    { "", left = true, drop = 5 },
+    { "trend", style = "dim", left = true, drop = 5 },
     { "GCs", min_width = 7, drop = 6 },
     { "GEN2", min_width = 5, drop = 6 },
   }
@@ -166,9 +169,10 @@ local function share_room(entries, width)
   end
   local name_width = math.min(longest, math.max(width // 4, math.min(14, width - 9), 1))
   local spare = width - name_width - FIGURES_WIDTH
-  local trend_width = spare >= TRENDS_FROM_WIDTH and (spare - 12) // 2
-    or spare >= 2 * SHORTEST_TREND and spare // 2 + 2
-    or spare + 6
+  if spare >= TOTALS_WIDTH + 4 * SHORTEST_TREND then
+    spare = spare - TOTALS_WIDTH
+  end
+  local trend_width = spare // (spare >= 2 * (SHORTEST_TREND + GAP) and 2 or 1) - GAP
   return name_width, math.max(SHORTEST_TREND, math.min(trend_width, LONGEST_TREND))
 end
 
