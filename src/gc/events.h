@@ -34,6 +34,7 @@ enum event_kind {
     WAIT_BEGIN,
     WAIT_END,
     METHOD_LOADED,
+    METHOD_ENTERED,
 
     /* What a session says of its process as it stops. */
     METHOD_LISTED,

@@ -12,11 +12,12 @@ enum {
     MAX_NAME_BYTES = 128 << 20,
     MAX_UNSORTED = 64,
     MAX_UNNAMED = 4096,
+    MAX_UNSIZED_REACH = 32 << 10,
 };
 
 struct range {
     uint64_t start;
-    uint32_t size;
+    uint32_t size; /* 0 if unknown. */
     uint32_t name; /* An offset into `names`; a newer range has a larger one. */
 };
 
@@ -33,11 +34,16 @@ static int by_start(const void *left, const void *right) {
     return (a->start > b->start) - (a->start < b->start);
 }
 
-/* Code that is unloaded gives its place to other code, so of two that overlap the newer stays. */
+/* Code that is unloaded gives its place to other code, so of two that overlap the newer stays,
+ * unless only the older has a size. */
 static size_t keep(struct range *kept, size_t count, struct range range) {
-    for (; count > 0 && holds(&kept[count - 1], range.start); count--)
-        if (kept[count - 1].name > range.name)
+    for (; count > 0; count--) {
+        const struct range *last = &kept[count - 1];
+        if (last->start != range.start && !holds(last, range.start))
+            break;
+        if (!last->size == !range.size ? last->name > range.name : last->size > 0)
             return count;
+    }
     kept[count] = range;
     return count + 1;
 }
@@ -63,21 +69,15 @@ static void sort_in_tail(struct methods *methods) {
     methods->ranges.size = kept * sizeof *ranges;
 }
 
+/* The last that starts at or before the address, or NULL. */
 static const struct range *find_sorted(const struct methods *methods, uint64_t address) {
     const struct range *range = (const void *)methods->ranges.bytes;
     for (size_t count = methods->sorted_count; count > 1; count -= count / 2)
         range += range[count / 2].start <= address ? count / 2 : 0;
-    return methods->sorted_count > 0 && holds(range, address) ? range : NULL;
+    return methods->sorted_count > 0 && range->start <= address ? range : NULL;
 }
 
-void methods_learn(struct methods *methods, struct cursor in) {
-    read_bytes(&in, 8 + 8); /* The method's id and its module's. */
-    struct range range = {.start = read_u64(&in)};
-    range.size = read_u32(&in);
-    read_bytes(&in, 4 + 4); /* Its token and flags. */
-    struct span type = read_utf16(&in), method = read_utf16(&in);
-    if (in.failed || range.size == 0)
-        return;
+static void add(struct methods *methods, struct range range, struct span type, struct span method) {
     if (count_of(methods) == MAX_METHODS || methods->names.size > MAX_NAME_BYTES)
         methods_free(methods);
 
@@ -101,6 +101,41 @@ void methods_learn(struct methods *methods, struct cursor in) {
         buffer_add(&methods->ranges, &range, sizeof range);
 }
 
+void methods_learn(struct methods *methods, struct cursor in) {
+    read_bytes(&in, 8 + 8); /* The method's id and its module's. */
+    struct range range = {.start = read_u64(&in)};
+    range.size = read_u32(&in);
+    read_bytes(&in, 4 + 4); /* Its token and flags. */
+    struct span type = read_utf16(&in), method = read_utf16(&in);
+    if (!in.failed && range.size > 0)
+        add(methods, range, type, method);
+}
+
+void methods_learn_entry(struct methods *methods, struct cursor in) {
+    read_u64(&in); /* The method's id. */
+    struct span type = read_utf16(&in), method = read_utf16(&in);
+    read_utf16(&in); /* Its signature. */
+    uint64_t start = read_u64(&in);
+    if (start != 0)
+        add(methods, (struct range){.start = start}, type, method);
+}
+
+static const struct range *find(const struct methods *methods, uint64_t address) {
+    const struct range *ranges = (const void *)methods->ranges.bytes;
+    const struct range *nearest = find_sorted(methods, address);
+    for (size_t i = count_of(methods); i > methods->sorted_count; i--) {
+        const struct range *range = &ranges[i - 1];
+        if (holds(range, address))
+            return range;
+        if (range->start <= address && (!nearest || range->start > nearest->start))
+            nearest = range;
+    }
+    if (!nearest || holds(nearest, address))
+        return nearest;
+    bool reaches = nearest->size == 0 && address - nearest->start < MAX_UNSIZED_REACH;
+    return reaches && methods->knows_all ? nearest : NULL;
+}
+
 static void note_unnamed(struct methods *methods, uint64_t address) {
     /* Asking again would not name an address that the last rundown left out. */
     if (map_find(&methods->unnamed, address))
@@ -114,12 +149,7 @@ static void note_unnamed(struct methods *methods, uint64_t address) {
 const char *methods_find(struct methods *methods, uint64_t address) {
     if (count_of(methods) - methods->sorted_count > MAX_UNSORTED)
         sort_in_tail(methods);
-    const struct range *ranges = (const void *)methods->ranges.bytes, *found = NULL;
-    for (size_t i = count_of(methods); i > methods->sorted_count && !found; i--)
-        if (holds(&ranges[i - 1], address))
-            found = &ranges[i - 1];
-    if (!found)
-        found = find_sorted(methods, address);
+    const struct range *found = find(methods, address);
     if (!found)
         note_unnamed(methods, address);
     return found ? methods->names.bytes + found->name : NULL;

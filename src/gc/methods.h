@@ -13,12 +13,18 @@ struct methods {
     struct buffer names;
     struct map unnamed; /* Addresses that have been looked for in vain. */
     bool lacks_names;   /* Set when a new one is. */
+    bool knows_all;     /* A whole rundown has come, and no event has been lost since. */
 };
 
 /* Takes the payload of a MethodLoadVerbose or MethodDCEndVerbose event. */
 void methods_learn(struct methods *methods, struct cursor payload);
 
-/* "Namespace.Type.Method", valid until the next methods_learn; or NULL. */
+/* Takes the payload of an R2RGetEntryPoint event: a precompiled method is about to run for the
+ * first time. It has no size, so it counts as reaching to the next method, and only while
+ * `knows_all`. */
+void methods_learn_entry(struct methods *methods, struct cursor payload);
+
+/* "Namespace.Type.Method", valid until the next is learnt; or NULL. */
 const char *methods_find(struct methods *methods, uint64_t address);
 
 void methods_free(struct methods *methods);

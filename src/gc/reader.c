@@ -34,6 +34,7 @@ struct gcmon_reader {
 struct side_stream {
     struct gcmon_reader *reader;
     struct nettrace *trace;
+    bool lists_methods;
 };
 
 /* ---- Processes ---- */
@@ -127,8 +128,10 @@ static uint8_t classify(void *context, const char *provider, uint32_t event_id) 
 static void share_loss(struct gcmon_reader *reader, const struct event *event) {
     for (size_t i = 0; i < reader->process_count; i++) {
         struct watched *watched = reader->processes[i];
-        if (watched->attached && (event->pid == 0 || event->pid == watched->process.pid))
+        if (watched->attached && (event->pid == 0 || event->pid == watched->process.pid)) {
+            watched->methods.knows_all = false;
             timeline_take(&watched->timeline, event);
+        }
     }
 }
 
@@ -243,6 +246,7 @@ static void take_last_events(struct gcmon_reader *reader) {
 void reader_restart(struct gcmon_reader *reader) {
     take_last_events(reader);
     nettrace_restart(reader->trace);
+    reader->processes[0]->methods.knows_all = false;
     reader->failed = false;
 }
 
@@ -319,7 +323,8 @@ static uint8_t classify_on_side(void *context, const char *provider, uint32_t ev
 }
 
 static void on_side_event(void *context, const struct event *event) {
-    const struct side_stream *side = context;
+    struct side_stream *side = context;
+    side->lists_methods |= event->kind == METHOD_LISTED;
     struct watched *watched = process_with(side->reader, event->pid);
     if (watched)
         watched_learn(watched, event);
@@ -329,7 +334,7 @@ struct side_stream *side_stream_new(struct gcmon_reader *reader) {
     struct side_stream *side = malloc(sizeof *side);
     if (!side)
         return NULL;
-    side->reader = reader;
+    *side = (struct side_stream){.reader = reader};
     side->trace = nettrace_new(&(struct nettrace_listener){
         .context = side,
         .header = on_side_header,
@@ -357,7 +362,9 @@ void side_stream_free(struct side_stream *side) {
     if (!side)
         return;
     side->reader->has_stacks |= nettrace_has_stacks(side->trace);
-    side->reader->processes[0]->methods.lacks_names = false;
+    struct methods *methods = &side->reader->processes[0]->methods;
+    methods->lacks_names = false;
+    methods->knows_all |= side->lists_methods && nettrace_saw_end(side->trace);
     nettrace_free(side->trace);
     free(side);
 }

@@ -150,6 +150,8 @@ void watched_learn(struct watched *watched, const struct event *event) {
         changed = learn_runtime(watched, in);
     else if (event->kind == SETTINGS_LISTED)
         learn_settings(watched, in);
+    else if (event->kind == METHOD_ENTERED)
+        methods_learn_entry(&watched->methods, in);
     else
         methods_learn(&watched->methods, in);
     if (changed || memcmp(&before, &watched->process.settings, sizeof before) != 0)
