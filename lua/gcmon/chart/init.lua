@@ -18,6 +18,7 @@ local chart = {}
 ---@field points gcmon.ChartPoint[] Stacked layers have theirs at the same x.
 ---@field color? integer 0 to 5; 5 is grey.
 ---@field name? string For the legend.
+---@field radius? number Of points, in pixels. With 0 they show only under the pointer.
 
 ---@class gcmon.Chart
 ---@field title string
@@ -35,7 +36,7 @@ local chart = {}
 ---@field bottom number
 
 local IS_STACKED = { area = true, bars = true }
-local LEAST_BAR_PERCENT = 1
+local LEAST_BAR_PERCENT, LAST_COLOR = 1.5, 5
 
 ---@param help? string
 ---@return string
@@ -61,12 +62,12 @@ local function through_tops(placed)
   return commands
 end
 
----@type table<string, fun(out: gcmon.Writer, placed: gcmon.PlacedPoint[])>
+---@type table<string, fun(out: gcmon.Writer, placed: gcmon.PlacedPoint[], radius: number)>
 local DRAW = {}
 
-function DRAW.points(out, placed)
+function DRAW.points(out, placed, radius)
   for _, at in ipairs(placed) do
-    local circle = ('<circle cx="%.2f%%" cy="%.1f%%" r="3"/>'):format(at.left, at.top)
+    local circle = ('<circle cx="%.2f%%" cy="%.1f%%" r="%g"/>'):format(at.left, at.top, radius)
     if at.point.link then
       out:write('<a href="#', markup.escape(at.point.link), '">', circle, "</a>")
     else
@@ -123,9 +124,11 @@ end
 local function open_figure(page, title, layers)
   page.out:write("\n")
   page:open("figure"):open("figcaption"):element("h3", title):open("ul", { class = "legend" })
-  for _, layer in ipairs(layers) do
-    if layer.name then
-      page:element("li", layer.name, { class = ("c%d"):format(layer.color or 0) })
+  for color = 0, LAST_COLOR do
+    for _, layer in ipairs(layers) do
+      if layer.name and (layer.color or 0) == color then
+        page:element("li", layer.name, { class = "c" .. color })
+      end
     end
   end
   page:close():close()
@@ -209,7 +212,7 @@ function chart.plot(page, spec)
       }
     end
     page:open("g", { class = ("%s c%d"):format(layer.kind, layer.color or 0) })
-    DRAW[layer.kind](out, placed)
+    DRAW[layer.kind](out, placed, layer.radius or 3)
     page:close()
   end
   page:close():close()

@@ -23,7 +23,7 @@ return [[
 html { scroll-padding-top: 64px; }
 body {
   margin: 0; background: var(--page); color: var(--ink);
-  font: 14px/1.5 system-ui, -apple-system, "Segoe UI", Roboto, "Liberation Sans", sans-serif;
+  font: 14px/1.5 -apple-system, "Segoe UI", Roboto, "Noto Sans", "Liberation Sans", sans-serif;
 }
 main { max-width: 1440px; margin: auto; padding: 0 24px 40px; }
 h1, h2, h3, p, dl, dd, figure { margin: 0; }
@@ -68,12 +68,15 @@ section > h3 { margin-top: 18px; }
 .tiles { display: grid; grid-template-columns: repeat(6, minmax(0, 1fr)); gap: 12px; }
 .tiles dt { color: var(--soft); font-size: 12.5px; }
 .tiles dt + dd { font-size: 24px; font-weight: 650; line-height: 1.35; letter-spacing: -.02em; }
-.facts { display: grid; grid-template-columns: repeat(auto-fill, minmax(min(340px, 100%), 1fr)); }
-.facts { column-gap: 36px; }
+.facts {
+  display: grid; grid-template-columns: repeat(auto-fill, minmax(min(340px, 100%), 1fr));
+  column-gap: 36px;
+}
 .facts > div {
   display: flex; justify-content: space-between; gap: 16px; padding: 5px 0;
   border-bottom: 1px solid var(--grid);
 }
+.facts > .wide { grid-column: 1 / -1; }
 .facts dt { flex: none; color: var(--soft); }
 .facts dd { text-align: right; }
 dt[title], dt[data-help] { cursor: help; }
@@ -87,6 +90,7 @@ dt[title], dt[data-help] { cursor: help; }
 }
 .finding h3 { color: var(--c); }
 .finding h3 small { margin-left: 8px; color: var(--soft); font-weight: 400; }
+.finding p { margin-top: 3px; }
 .finding a { margin-right: 10px; white-space: nowrap; }
 summary { color: var(--soft); font-size: 12.5px; cursor: pointer; }
 
@@ -112,10 +116,9 @@ figcaption { display: flex; flex-wrap: wrap; justify-content: space-between; gap
 }
 .plot path { fill: none; stroke: var(--c); vector-effect: non-scaling-stroke; }
 .plot path.line { stroke-width: 1.5px; stroke-linejoin: round; }
-.plot path.area { fill: var(--c); fill-opacity: .8; stroke: none; }
+.plot path.area { fill: var(--c); fill-opacity: .75; stroke: none; }
 .plot path.ranges { stroke-width: 3px; stroke-opacity: .25; }
 .plot circle { fill: var(--c); fill-opacity: .8; }
-.plot .points.c5 circle { r: 1.5px; }
 .plot .points circle.near { r: 5px; fill-opacity: 1; stroke: var(--ink); stroke-width: 2px; }
 .plot:has(.near) { cursor: pointer; }
 .plot rect { fill: var(--c, var(--c0)); }

@@ -78,6 +78,7 @@ end
 ---@field [1] string Its name.
 ---@field [2]? string|number
 ---@field help? string
+---@field wide? boolean It gets a line of its own.
 ---@field detail? string Small print below the value.
 
 ---@param facts gcmon.Fact[]
@@ -86,7 +87,8 @@ end
 function Page:facts(facts, class)
   self:open("dl", { class = class or "facts" })
   for _, fact in ipairs(facts) do
-    self:open("div"):element("dt", fact[1], { title = fact.help }):element("dd", fact[2] or "-")
+    self:open("div", { class = fact.wide and "wide" })
+    self:element("dt", fact[1], { title = fact.help }):element("dd", fact[2] or "-")
     if fact.detail then
       self:element("dd", fact.detail, { class = "note" })
     end

@@ -7,7 +7,7 @@ local snapshot = require("gcmon.report.snapshot")
 
 local AT = snapshot.AT
 
-local GREY = 5
+local GREY, SMALL = 5, 1.5
 local PART_NAMES = { "gen0", "gen1", "gen2", "LOH", "POH" }
 local STACKING_ORDER = { 3, 4, 5, 2, 1 } -- The steadiest parts lie at the bottom.
 local BINS, SHORTEST_BIN_MS = 40, 0.001
@@ -51,9 +51,10 @@ end
 
 ---@param kept gcmon.report.Kept
 ---@param slice gcmon.report.Slice
----@return number ms
-local function middle_of(kept, slice)
-  return (slice.number + 0.5) * kept.slice_ms
+---@param x gcmon.AxisSpec
+---@return number ms Within the axis.
+local function middle_of(kept, slice, x)
+  return math.min(math.max((slice.number + 0.5) * kept.slice_ms, x.min), x.max)
 end
 
 ---@param kept gcmon.report.Kept
@@ -85,7 +86,7 @@ local function pause_chart(subject, x)
     layers[lane + 3] = { kind = "points", color = lane - 1, name = PART_NAMES[lane], points = {} }
     for _, slice in ipairs(kept.is_whole and {} or kept.slices) do
       if slice.lows[lane] < slice.highs[lane] then
-        local at_ms = math.min(math.max(middle_of(kept, slice), x.min), x.max)
+        local at_ms = middle_of(kept, slice, x)
         table.insert(layers[lane].points, { at_ms, slice.highs[lane], from = slice.lows[lane] })
       end
     end
@@ -113,19 +114,20 @@ local function heap_chart(subject, x)
   local kept, layers = subject.kept, {}
   local afters = points_of(subject, winners(kept, slices.AFTER), "after_bytes")
   for _, part in ipairs(STACKING_ORDER) do
-    local at, points, has_any = AT[gcstats.GENERATIONS[part]], {}, false
+    local at, points, is_visible = AT[gcstats.GENERATIONS[part]], {}, false
     for i, after in ipairs(afters) do
-      local size_mb = snapshot.read(after.packed)[at]
-      points[i], has_any = { after[1], size_mb > 0 and size_mb * 1e6 or 0 }, has_any or size_mb > 0
+      local bytes = snapshot.read(after.packed)[at] * 1e6
+      points[i] = { after[1], bytes > 0 and bytes or 0 }
+      is_visible = is_visible or bytes > (subject.result.all.max_peak_bytes or 0) / 1000
     end
-    layers[#layers + 1] = has_any
-        and { kind = "area", name = PART_NAMES[part], color = part - 1, points = points }
-      or nil
+    if is_visible then
+      table.insert(layers, { kind = "area", name = PART_NAMES[part], color = part - 1, points = points })
+    end
   end
 
   local peaks = points_of(subject, winners(kept, slices.PEAK), "peak_bytes")
-  layers[#layers + 1] = { kind = "points", color = GREY, points = afters }
-  layers[#layers + 1] = { kind = "points", name = "peak", color = GREY, points = peaks }
+  layers[#layers + 1] = { kind = "points", color = GREY, points = afters, radius = 0 }
+  layers[#layers + 1] = { kind = "points", name = "peak", color = GREY, points = peaks, radius = SMALL }
   local note = kept.is_whole and "After each GC, with the peak before it."
     or ("Thinned to the largest heap after a GC, and the highest peak, in every %s."):format(
       format.time(kept.slice_ms)
@@ -140,15 +142,15 @@ end
 local function allocation_chart(subject, x)
   local kept = subject.kept
   local points = points_of(subject, winners(kept, slices.RATE), "rate")
-  local note, line = "Between each GC and the one before it, while the process ran.", points
+  local note, line = "From each GC to the next.", points
   if not kept.is_whole then
-    note = ("While the process ran. Thinned to the mean and the highest rate in every %s."):format(
+    note = ("Thinned to the mean and the highest rate in every %s."):format(
       format.time(kept.slice_ms)
     )
     line = {}
     for _, slice in ipairs(kept.slices) do
-      local rate = gcstats.ratio(1000 * slice.allocated_bytes, slice.running_ms)
-      line[#line + 1] = rate and { math.min(math.max(middle_of(kept, slice), x.min), x.max), rate }
+      local rate = gcstats.ratio(1000 * slice.allocated_bytes, slice.span_ms)
+      line[#line + 1] = rate and { middle_of(kept, slice, x), rate }
     end
   end
 
@@ -161,9 +163,7 @@ local function allocation_chart(subject, x)
     layers = {
       { kind = "line", color = 4, points = line, name = not kept.is_whole and "mean" or nil },
       {
-        kind = "points",
-        color = GREY,
-        points = points,
+        kind = "points", color = kept.is_whole and 4 or GREY, radius = SMALL, points = points,
         name = not kept.is_whole and "highest" or nil,
       },
     },

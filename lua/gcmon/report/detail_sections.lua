@@ -62,7 +62,7 @@ function sections.waits(page, subject, id)
   end
   page:paragraph(note, "note")
   for _, row in ipairs(rows) do
-    row.link = subject.kept.has[row[1]] and gc_sections.row_id(subject, row[1]) or nil
+    row.link = gc_sections.link_to(subject, row[1])
   end
   if #rows > 0 then
     page:table { columns = WAIT_COLUMNS, rows = rows }
@@ -138,32 +138,52 @@ function sections.pinning(page, subject, id)
 end
 
 local MARK_COLUMNS = {
-  { "Root", help = "The kind of root. Older means references from older generations." },
-  { "Share %", decimals = 1, bar = true, help = "Of all time spent marking" },
-  { "Time ms", decimals = 2, help = "Summed over the GCs and the heaps" },
-  { "Promoted MB", decimals = 2, help = "What these roots kept alive" },
+  { "GC", decimals = 0, help = "One of the longest blocking GCs" },
+  { "Pause ms", decimals = 2, help = "Its pause" },
+  { "Slowest root", help = "The kind of root that took longest. Older is the older generations." },
+  { "Heap", decimals = 0, help = "The heap on which it did" },
+  { "Marking ms", decimals = 2, help = "How long it took there" },
+  { "% of pause", decimals = 0, bar = true, help = "That time as a share of the pause" },
+  { "Promoted MB", decimals = 2, help = "What those roots kept alive there" },
 }
+
+---@param subject gcmon.report.Subject
+---@param gc gcmon.Gc
+---@return gcmon.HtmlRow?
+local function slowest_mark_row(subject, gc)
+  local slowest
+  for _, mark in ipairs(gc.marks or {}) do
+    if (mark.duration_ms or -1) > (slowest and slowest.duration_ms or -1) then
+      slowest = mark
+    end
+  end
+  return slowest
+    and {
+      gc.index,
+      gc.pause_ms,
+      slowest.root,
+      slowest.heap,
+      slowest.duration_ms,
+      gcstats.ratio(100 * math.min(slowest.duration_ms, gc.pause_ms), gc.pause_ms),
+      gcstats.mb(slowest.promoted_bytes),
+      link = gc_sections.link_to(subject, gc.index),
+      color = math.min(gc.gen, 2),
+    }
+end
 
 ---@param page gcmon.Page
 ---@param subject gcmon.report.Subject
 ---@param id string
 function sections.marks(page, subject, id)
-  if not open(page, subject, { "Marking by kind of root", id = id, detail = "marks" }) then
+  if not open(page, subject, { "Marking in the longest pauses", id = id, detail = "marks" }) then
     return
   end
-  local rows, total_ms = {}, 0
-  for name, root in pairs(subject.details.roots) do
-    rows[#rows + 1] = { name, nil, root.duration_ms, gcstats.mb(root.promoted_bytes) }
-    total_ms = total_ms + root.duration_ms
+  local rows = {}
+  for _, gc in ipairs(subject.details.longest) do
+    rows[#rows + 1] = slowest_mark_row(subject, gc)
   end
-  for _, row in ipairs(rows) do
-    row[2] = gcstats.ratio(100 * row[3], total_ms)
-  end
-  table.sort(rows, function(a, b)
-    return a[3] > b[3] or a[3] == b[3] and a[1] < b[1]
-  end)
   if #rows > 0 then
-    page:table { columns = MARK_COLUMNS, rows = first_of(subject, rows) }
+    page:table { columns = MARK_COLUMNS, rows = rows }
   else
     page:paragraph("There was none.", "note")
   end
@@ -206,7 +226,10 @@ end
 ---@param subject gcmon.report.Subject
 ---@param id string
 function sections.server(page, subject, id)
-  local title, gcs = "Longest server GCs", subject.details.server_gcs
+  local title, gcs = "Longest server GCs", {}
+  for _, gc in ipairs(subject.details.longest) do
+    gcs[#gcs + 1] = #(gc.joins or {}) > 1 and gc or nil
+  end
   if #gcs == 0 and subject.result.process.settings.server == false then
     local note = "This process uses workstation GC. Under server GC this needs `--detail joins`."
     page:section(title, id):paragraph(note, "note"):close()

@@ -1,10 +1,10 @@
--- Gathers what the details add to one process's GCs: finalized and pinned types, waits, marking,
--- and the work of each server GC heap.
+-- Gathers what the details add to one process's GCs: finalized and pinned types, waits, and the
+-- longest blocking GCs, whose marking and work by heap are shown.
 local gcstats = require("gcmon.gcstats")
 local new_largest = require("gcmon.report.largest")
 local new_ranking = require("gcmon.ranking")
 
-local MOST_TYPES, MOST_TYPES_KEPT, MOST_WAITS, MOST_SERVER_GCS = 2000, 200, 200, 10
+local MOST_TYPES, MOST_TYPES_KEPT, MOST_WAITS, LONGEST_GCS = 2000, 200, 200, 10
 
 ---@class gcmon.report.Types
 ---@field entries gcmon.Ranked[] The heaviest.
@@ -18,8 +18,7 @@ local MOST_TYPES, MOST_TYPES_KEPT, MOST_WAITS, MOST_SERVER_GCS = 2000, 200, 200,
 ---@field pinned gcmon.report.Types By bytes. Each also has `objects`.
 ---@field waits { count: integer, total_ms: number, longest_ms: number, long_count: integer }
 ---@field long_waits table[] Longest first: the GC's index, thread, start, length and reason.
----@field roots table<string, { duration_ms: number, promoted_bytes: number }>
----@field server_gcs gcmon.Gc[] Longest first.
+---@field longest gcmon.Gc[] Blocking GCs, longest first.
 
 ---@param ranking gcmon.Ranking
 ---@param group string
@@ -33,12 +32,12 @@ end
 
 ---@param process gcmon.Process
 ---@param long_pause_ms number
----@return { add: fun(gc: gcmon.Gc), finish: fun(): gcmon.report.Details }
+---@return { add: fun(gc: gcmon.Gc), update: fun(), finish: fun(): gcmon.report.Details }
 return function(process, long_pause_ms)
   local finalized, pinned = new_ranking(MOST_TYPES), new_ranking(MOST_TYPES)
-  local finalized_count, pinned_bytes, roots = 0, 0, {}
+  local finalized_count, pinned_bytes, has = 0, 0, {}
   local waits = { count = 0, total_ms = 0, longest_ms = 0, long_count = 0 }
-  local long_waits, server_gcs = new_largest(MOST_WAITS), new_largest(MOST_SERVER_GCS)
+  local long_waits, longest = new_largest(MOST_WAITS), new_largest(LONGEST_GCS)
   local NONE, details = {}, {}
 
   ---@param gc gcmon.Gc
@@ -67,34 +66,34 @@ return function(process, long_pause_ms)
     end
   end
 
-  function details.add(gc)
-    add_types(gc)
-    add_waits(gc)
-    for _, mark in ipairs(gc.marks or NONE) do
-      local name = mark.root or "unknown"
-      local root = roots[name] or { duration_ms = 0, promoted_bytes = 0 }
-      root.duration_ms = root.duration_ms + (mark.duration_ms or 0)
-      root.promoted_bytes = root.promoted_bytes + (mark.promoted_bytes or 0)
-      roots[name] = root
+  -- A trace shows only by and by which details it holds.
+  function details.update()
+    for _, name in ipairs(process.details or NONE) do
+      has[name] = true
     end
-    if gc.blocking and gc.pause_ms > server_gcs.floor and #(gc.joins or NONE) > 1 then
-      server_gcs:add(gc.pause_ms, gc)
+  end
+  details.update()
+
+  function details.add(gc)
+    if has.finalizers or has.pinning then
+      add_types(gc)
+    end
+    if has.waits then
+      add_waits(gc)
+    end
+    if gc.pause_ms > longest.floor and gc.blocking then
+      longest:add(gc.pause_ms, gc)
     end
   end
 
   function details.finish()
-    local has = {}
-    for _, name in ipairs(process.details or NONE) do
-      has[name] = true
-    end
     return {
       has = has,
       finalized = take_types(finalized, "finalized", finalized_count),
       pinned = take_types(pinned, "pinned", pinned_bytes),
       waits = waits,
       long_waits = long_waits:list(),
-      roots = roots,
-      server_gcs = server_gcs:list(),
+      longest = longest:list(),
     }
   end
 

@@ -109,7 +109,8 @@ function facts.process(page, subject, id)
   page:section("Process", id):paragraph(what_is_unknown(subject), "note")
   -- stylua: ignore
   page:facts {
-    { "Command line", process.command_line, help = "Its arguments show only with --show-args" },
+    { "Command line", process.command_line, wide = true,
+      help = "Its arguments show only with --show-args" },
     { "Runtime version", process.runtime_version },
     { "Startup flags", gcstats.startup_flags(process), help = "Those that concern the GC" },
     { "GC", gc_mode(result) },

@@ -13,6 +13,13 @@ function sections.row_id(subject, index)
   return ("%s-gc%d"):format(subject.id, index)
 end
 
+---@param subject gcmon.report.Subject
+---@param index integer
+---@return string? id Nil if the GC was thinned away.
+function sections.link_to(subject, index)
+  return subject.kept.has[index] and sections.row_id(subject, index) or nil
+end
+
 ---@param page gcmon.Page
 ---@param subject gcmon.report.Subject
 ---@param gcs string[]

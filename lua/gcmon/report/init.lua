@@ -83,26 +83,19 @@ return function(long_pause_ms)
   function report.watch(process)
     watched = watched + 1
     local rollup, examination = new_rollup(process), doctor.new(process)
-    local sample = new_sample(process, long_pause_ms, share_room)
-    local details, has_details = new_details(process, long_pause_ms), false
+    local sample = new_sample(long_pause_ms, share_room)
+    local details = new_details(process, long_pause_ms)
     samples[sample] = process.id
 
-    -- A trace shows only by and by which details it holds.
-    local function look_for_details()
-      has_details = #(process.details or {}) > 0
-    end
-    look_for_details()
-    gcmon.on("update", look_for_details)
-
-    local add_to_rollup, examine, add_to_sample = rollup.add, examination.add, sample.add
+    local add_to_rollup, examine = rollup.add, examination.add
+    local add_to_sample, add_details = sample.add, details.add
     gcmon.on("gc", function(gc)
       add_to_rollup(gc)
       examine(gc)
       add_to_sample(gc)
-      if has_details then
-        details.add(gc)
-      end
+      add_details(gc)
     end)
+    gcmon.on("update", details.update)
     gcmon.on("lost", rollup.lost)
     gcmon.on("lost", examination.lost)
 

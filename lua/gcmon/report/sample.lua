@@ -14,8 +14,8 @@ local MOST_SLICES, FEWEST_SLICES, ROWS_PER_SLICE, MOST_HALVINGS = 256, 48, 6, 6
 -- An outlier pauses this many times as long as its generation's running median, or is a long pause.
 local OUTLIER_FACTOR, MEDIAN_STEP = 3, 1.02
 
--- A record with more heaps, or with details, is too large to keep as it is.
-local MOST_HEAPS_UNPACKED = 2
+-- A record with more heaps, or more types and frames, is too large to keep as it is.
+local MOST_HEAPS_UNPACKED, MOST_NAMES_UNPACKED = 2, 8
 
 ---@class gcmon.report.Kept
 ---@field count integer All GCs, kept or not.
@@ -39,6 +39,16 @@ local MOST_HEAPS_UNPACKED = 2
 ---@field halve fun()
 ---@field pack fun() Shrinks what it holds, once no more GCs will come.
 ---@field finish fun(): gcmon.report.Kept
+
+---@param gc gcmon.Gc
+---@return boolean
+local function is_large(gc)
+  local names = #(gc.stack or {}) + #(gc.waits or {})
+  for _, part in ipairs { "allocations", "finalized", "pinning" } do
+    names = names + #(gc[part] and gc[part].types or {})
+  end
+  return names > MOST_NAMES_UNPACKED or (gc.heap_count or 1) > MOST_HEAPS_UNPACKED or gc.joins ~= nil
+end
 
 ---@param ring gcmon.Ring
 ---@param size integer
@@ -70,11 +80,10 @@ local function unite(lists)
   return gcs, by_index
 end
 
----@param process gcmon.Process
 ---@param long_pause_ms number
 ---@param on_growth fun() Called now and then, as GCs come.
 ---@return gcmon.report.Sample
-return function(process, long_pause_ms, on_growth)
+return function(long_pause_ms, on_growth)
   local latest, latest_gen2 = new_ring(LATEST), new_ring(LATEST_GEN2)
   local outliers, timeline = new_largest(OUTLIERS), slices.new(MOST_SLICES)
   local count, outlier_count, long_count, halvings = 0, 0, 0, 0
@@ -83,7 +92,7 @@ return function(process, long_pause_ms, on_growth)
 
   function sample.add(gc)
     if count & 63 == 0 then
-      is_bulky = (gc.heap_count or 1) > MOST_HEAPS_UNPACKED or #(process.details or {}) > 0
+      is_bulky = is_large(gc)
       on_growth()
     end
     count = count + 1

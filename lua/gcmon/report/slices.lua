@@ -13,7 +13,7 @@ local slices = { AFTER = AFTER, PEAK = PEAK, RATE = RATE }
 ---@field winners table<integer, gcmon.Gc|string> The GC that had it; packed once the slice is over.
 ---@field lows number[] The shortest pause of each generation.
 ---@field allocated_bytes number
----@field running_ms number The time in which that was allocated.
+---@field span_ms number The time in which that was allocated.
 
 ---@class gcmon.report.Slices
 ---@field add fun(gc: gcmon.Gc, lane: integer, pause_ms: number) `lane` is its generation, from 1.
@@ -33,7 +33,7 @@ local function merge(into, other)
     into.lows[lane] = math.min(into.lows[lane], low)
   end
   into.allocated_bytes = into.allocated_bytes + other.allocated_bytes
-  into.running_ms = into.running_ms + other.running_ms
+  into.span_ms = into.span_ms + other.span_ms
 end
 
 ---@param list gcmon.report.Slice[]
@@ -86,7 +86,7 @@ function slices.new(most)
       winners = {},
       lows = { math.huge, math.huge, math.huge },
       allocated_bytes = 0.0,
-      running_ms = 0.0,
+      span_ms = 0.0,
     }
     fit()
   end
@@ -111,12 +111,13 @@ function slices.new(most)
     if peak and peak > highs[PEAK] then
       highs[PEAK], winners[PEAK] = peak, gc
     end
-    local interval_ms = allocated and gc.interval_ms
-    if interval_ms and interval_ms > 0 then
+    local interval_ms = allocated and (allocated > 0 or gc.allocated_exact) and gc.interval_ms
+    if interval_ms then
+      local span_ms = interval_ms + pause_ms
       slice.allocated_bytes = slice.allocated_bytes + allocated
-      slice.running_ms = slice.running_ms + interval_ms
-      if allocated / interval_ms > highs[RATE] then
-        highs[RATE], winners[RATE] = allocated / interval_ms, gc
+      slice.span_ms = slice.span_ms + span_ms
+      if allocated / span_ms > highs[RATE] then
+        highs[RATE], winners[RATE] = allocated / span_ms, gc
       end
     end
   end

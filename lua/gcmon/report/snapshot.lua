@@ -44,9 +44,13 @@ local function field_of(part, field, divisor)
   end
 end
 
+--- A background GC that finds nothing allocated has left it to the GCs inside it.
 ---@param gc gcmon.Gc
 local function allocation_rate(gc)
-  return gcstats.allocation_rate(gc, gc.allocated_bytes)
+  local bytes, interval_ms = gc.allocated_bytes, gc.interval_ms
+  if bytes and interval_ms and (bytes > 0 or gc.allocated_exact) then
+    return ratio(bytes / 1e3, interval_ms + gc.pause_ms)
+  end
 end
 
 ---@param gc gcmon.Gc
@@ -90,9 +94,9 @@ add("Heap", {
 })
 add("Allocated", {
   { "MB", 3, ALLOCATED_HELP, "allocated_bytes" },
-  { "MB/s", 1, "That, over the time between the pauses", allocation_rate, name = "rate", key = true },
+  { "MB/s", 1, "That, over the time since the previous GC, with this pause", allocation_rate, name = "rate", key = true },
   { "gen0 MB", 3, "The part in small objects", field_of("gen0", "allocated_bytes", 1e6) },
-  { "gen0 MB/s", 1, "That part, over the time between the pauses", gen0_allocation_rate },
+  { "gen0 MB/s running", 1, "That part, over the time between the pauses", gen0_allocation_rate },
 })
 for _, each in ipairs {
   { "gen0", "Gen0", "generation 0" },
