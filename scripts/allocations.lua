@@ -13,11 +13,12 @@ local options = gcmon.recipe {
   end,
 }
 
-local call_site = require("gcmon.frames").call_site
+local frames = require("gcmon.frames")
 local new_ranking = require("gcmon.ranking")
+local text_table = require("gcmon.text_table")
 local format, style = gcmon.format, gcmon.style
 
-local MOST_KEYS = 10000
+local MOST_KEYS = 5000
 local UNKNOWN = "(unknown)"
 local CSV_FIELDS =
   { "pid", "process", "by", "name", "heap", "bytes", "percent", "samples", "exact" }
@@ -36,9 +37,9 @@ local function print_folded(process, totals)
   local root = gcmon.config.many and format.process(process):gsub(";", ",") .. ";" or ""
   local rest = totals.bytes
   for _, entry in ipairs((stacks:take(process))) do
-    local outermost_first = {}
-    for frame in entry.key:gsub(";", ","):gmatch("[^\n]+") do
-      table.insert(outermost_first, 1, frame)
+    local stack, outermost_first = frames.split((entry.key:gsub(";", ","))), {}
+    for i = #stack, 1, -1 do
+      outermost_first[#outermost_first + 1] = stack[i]
     end
     print(("%s%s %d"):format(root, table.concat(outermost_first, ";"), entry.weight))
     rest = rest - entry.weight
@@ -76,19 +77,20 @@ local function print_table(title, rows, totals)
   if #rows == 0 then
     return
   end
-  local line, rest = "%10s %7s %9s  %-6s  %s", totals.bytes
-  print()
-  print(style(line:format("Bytes", "Share", "Samples", "Heap", title), "bold"))
-  for _, row in ipairs(rows) do
+  local cells, rest = {}, totals.bytes
+  for i, row in ipairs(rows) do
     local size, share = format.size(row.bytes), format.percent(row.percent)
-    print(line:format(size, share, format.count(row.samples), row.heap, row.name))
-    rest = rest - row.bytes
+    cells[i], rest =
+      { size, share, format.count(row.samples), row.heap, row.name }, rest - row.bytes
   end
   if rest > 0 then
-    print(
-      line:format(format.size(rest), format.percent(100 * rest / totals.bytes), "", "", "others")
-    )
+    local share = format.percent(100 * rest / totals.bytes)
+    cells[#cells + 1] = { format.size(rest), share, "", "", "others" }
   end
+
+  local columns =
+    { { "Bytes" }, { "Share" }, { "Samples" }, { "Heap", left = true }, { title, left = true } }
+  print("\n" .. table.concat(text_table.lines(columns, cells, { indent = "  " }), "\n"))
   if not rows[1].exact then
     print("Each row is a lower bound: some samples were lost, or too rare to keep.")
   end
@@ -163,12 +165,12 @@ gcmon.each_process(function(process)
     heaps[heap] = (heaps[heap] or 0) + bytes
 
     if options.folded then
-      stacks:add(process, type_name .. "\n" .. table.concat(sample.stack or {}, "\n"), bytes)
+      stacks:add(process, type_name .. "\n" .. frames.join(sample.stack), bytes)
       return
     end
     types:add(process, heap .. "\n" .. type_name, bytes)
     if options.sites then
-      sites:add(process, heap .. "\n" .. (call_site(sample.stack) or UNKNOWN), bytes)
+      sites:add(process, heap .. "\n" .. (frames.call_site(sample.stack) or UNKNOWN), bytes)
     end
   end)
 

@@ -2,7 +2,8 @@ local options = gcmon.recipe {
   api = 1,
   summary = "Show who induces GCs and who allocates large objects",
   description = "Prints each call stack the first time that it does either, counts its repeats, "
-    .. "and ranks the stacks of each process at its end.",
+    .. "and ranks the stacks of each process at its end. Large allocations are sampled, so their "
+    .. "count leaves some out, and their bytes stand for all.",
   options = {
     large = { default = true, help = "Watch large allocations too, which costs the target more" },
     depth = { type = "integer", default = 20, help = "Frames to print of each stack" },
@@ -14,9 +15,14 @@ local options = gcmon.recipe {
   end,
 }
 
-local call_site = require("gcmon.frames").call_site
+local frames = require("gcmon.frames")
 local new_ranking = require("gcmon.ranking")
+local text_table = require("gcmon.text_table")
 local format, style = gcmon.format, gcmon.style
+
+if options.depth < 1 or options.top < 1 then
+  error("depth and top must be 1 or more")
+end
 
 local MOST_STACKS = 2000
 local as_json = gcmon.config.format == "json"
@@ -56,16 +62,6 @@ local LARGE = {
 
 local last_id = 0
 
----@param entry gcmon.Ranked
----@return string[]
-local function frames_of(entry)
-  local stack = {}
-  for frame in entry.key:gmatch("[^\n]+") do
-    stack[#stack + 1] = frame
-  end
-  return stack
-end
-
 ---@param process gcmon.Process
 ---@param fields table
 local function say_json(process, fields)
@@ -83,7 +79,7 @@ end
 ---@param headline string
 ---@param entry gcmon.Ranked
 local function say_stack(process, headline, entry)
-  local stack = frames_of(entry)
+  local stack = frames.split(entry.key)
   say_about(process, style(("Stack %d: %s"):format(entry.id, headline), "bold"))
   for i = 1, math.min(#stack, options.depth) do
     say("    " .. (stack[i] == entry.site and style(stack[i], "bold") or stack[i]))
@@ -95,38 +91,58 @@ local function say_stack(process, headline, entry)
   end
 end
 
+---@param title string
+---@param kind stacks.Kind
+---@param entries gcmon.Ranked[]
+local function say_table(title, kind, entries)
+  local rows = {}
+  for rank = 1, math.min(#entries, options.top) do
+    local entry = entries[rank]
+    rows[rank] = {
+      format.count(entry.count, "time"),
+      kind.show(entry.weight),
+      "stack " .. entry.id,
+      entry.site,
+    }
+  end
+
+  say("")
+  say(style(title, "bold"))
+  local columns = { {}, {}, { left = true }, { left = true } }
+  for _, line in ipairs(text_table.lines(columns, rows, { indent = "  " })) do
+    say(line)
+  end
+  if #entries > #rows then
+    say("  and " .. format.count(#entries - #rows, "lighter stack"))
+  end
+end
+
 ---@param kind stacks.Kind
 ---@param process gcmon.Process
 local function say_ranking(kind, process)
   local entries, thinned = kind.ranking:take(process)
-  local at_least = thinned or process.totals.lost_events > 0
-  local shown = math.min(#entries, options.top)
-
-  if not as_json and shown > 0 then
-    local title = ("%s of %s, by stack"):format(kind.title, format.process(process))
-    say("")
-    say(style(title .. (at_least and " (at least: some were not counted)" or ""), "bold"))
-  end
-  for rank = 1, shown do
-    local entry = entries[rank]
-    if as_json then
+  local exact = not thinned and process.totals.lost_events == 0
+  if as_json then
+    for rank = 1, math.min(#entries, options.top) do
+      local entry = entries[rank]
       say_json(process, {
         event = "ranking",
         of = kind.event,
         rank = rank,
         stack_id = entry.id,
-        stack = frames_of(entry),
+        stack = frames.split(entry.key),
         count = entry.count,
         [kind.unit] = entry.weight,
-        exact = not at_least,
+        exact = exact,
       })
-    else
-      local times, weight = format.count(entry.count, "time"), kind.show(entry.weight)
-      say(("  %14s  %16s  stack %-4d %s"):format(times, weight, entry.id, entry.site))
     end
-  end
-  if not as_json and #entries > shown then
-    say(("  and %s"):format(format.count(#entries - shown, "lighter stack")))
+  elseif #entries > 0 then
+    local caveat = exact and "" or " (at least: some were not counted)"
+    say_table(
+      ("%s of %s, by stack%s"):format(kind.title, format.process(process), caveat),
+      kind,
+      entries
+    )
   end
 end
 
@@ -152,10 +168,10 @@ gcmon.each_process(function(process)
 
   ---@return gcmon.Ranked? entry If the stack is new.
   local function count(kind, stack, weight)
-    local entry = kind.ranking:add(process, stack and table.concat(stack, "\n") or "", weight)
+    local entry = kind.ranking:add(process, frames.join(stack), weight)
     if entry.count == 1 then
       last_id, seen_any = last_id + 1, true
-      entry.id, entry.kind, entry.site = last_id, kind, call_site(stack) or "unknown code"
+      entry.id, entry.kind, entry.site = last_id, kind, frames.call_site(stack) or "unknown code"
       entry.told_count, entry.told_weight = 1, weight
       return entry
     elseif entry.count == entry.told_count + 1 then

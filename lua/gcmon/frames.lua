@@ -18,4 +18,20 @@ function frames.call_site(stack)
   return named or stack and stack[1]
 end
 
+---@param stack? string[]
+---@return string text To use as a key. No frame holds a line end.
+function frames.join(stack)
+  return stack and table.concat(stack, "\n") or ""
+end
+
+---@param text string As `join` gave it.
+---@return string[] stack
+function frames.split(text)
+  local stack = {}
+  for frame in text:gmatch("[^\n]+") do
+    stack[#stack + 1] = frame
+  end
+  return stack
+end
+
 return frames

@@ -191,7 +191,10 @@ local function command_line(setup, folder)
   -- The tester's own saved columns and recipes must not change the result.
   add { "env", "XDG_CONFIG_HOME=" .. folder }
   add(assignments(setup.env))
-  add { os.getenv("GCMON_LUA") or "gcmon-lua", "--results", folder .. "/results" }
+  local executable = os.getenv("GCMON_LUA") or "gcmon-lua"
+  local is_relative = executable:find("^[^/]+/")
+  words[#words + 1] = (is_relative and '"$OLDPWD"/' or "") .. quote(executable)
+  add { "--results", folder .. "/results" }
   add(setup.records and { "--made-up", folder .. "/records" } or {})
   local trace = setup.trace
   for _, path in ipairs(type(trace) == "table" and trace or { trace }) do

@@ -43,15 +43,15 @@ describe("allocations", function()
     assert.are.same({
       "Api (pid 7) allocated about 1.00 MB in 2.00 s: 300 kB small, 600 kB large, 100 kB pinned",
       "",
-      "     Bytes   Share   Samples  Heap    Type",
-      "    600 kB   60.0%         1  large   System.Byte[]",
-      "    300 kB   30.0%         3  small   =Odd;Type",
-      "    100 kB   10.0%                    others",
+      "   Bytes  Share  Samples  Heap   Type",
+      "  600 kB  60.0%        1  large  System.Byte[]",
+      "  300 kB  30.0%        3  small  =Odd;Type",
+      "  100 kB  10.0%                  others",
       "",
-      "     Bytes   Share   Samples  Heap    Call site",
-      "    600 kB   60.0%         1  large   Invoice.Render",
-      "    300 kB   30.0%         3  small   Log.Write",
-      "    100 kB   10.0%                    others",
+      "   Bytes  Share  Samples  Heap   Call site",
+      "  600 kB  60.0%        1  large  Invoice.Render",
+      "  300 kB  30.0%        3  small  Log.Write",
+      "  100 kB  10.0%                  others",
       "",
     }, allocations { options = { top = 2 } }.lines)
   end)
@@ -97,14 +97,14 @@ describe("allocations", function()
 
   it("keeps the heaviest and the total among endless types, and says that it thinned", function()
     local records = { { "allocation", type = "Heavy", times = 100 } }
-    for i = 2, 10500 do
+    for i = 2, 5500 do
       records[i] = { "allocation", type = "Type" .. i }
     end
     local heaviest = report_of { records = records }.types[1]
     assert.are.same({ "Heavy", 1e7, false }, { heaviest.name, heaviest.bytes, heaviest.exact })
     local folded = allocations { records = records, options = { folded = true } }.lines
-    assert.is_true(#folded <= 10001)
-    assert.are.equal(10599 * 100000, folded_bytes(folded))
+    assert.is_true(#folded <= 5001)
+    assert.are.equal(5599 * 100000, folded_bytes(folded))
   end)
 
   it("says at least after a loss, and says when it has nothing", function()

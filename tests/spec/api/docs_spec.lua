@@ -30,7 +30,7 @@ local function run_script(setup)
   end
 end
 
-for _, page in ipairs { "docs/scripting.md", "docs/api.md", "docs/testing.md" } do
+for _, page in ipairs { "docs/scripting.md", "docs/api.md", "docs/testing.md", "docs/stacks.md" } do
   describe(page, function()
     local folder = t.temp_dir()
 

@@ -24,7 +24,10 @@ describe("lua-language-server #unsanitized", function()
 
       local folder, logs = t.temp_dir(), t.temp_dir()
       local settings = t.read(t.root .. "/docs/scripting.md"):match("```json\n(.-)```")
-      t.write(folder .. "/.luarc.json", (settings:gsub("/usr/local/share/lua/5%.4", t.root .. "/lua")))
+      t.write(
+        folder .. "/.luarc.json",
+        (settings:gsub("/usr/local/share/lua/5%.4", t.root .. "/lua"))
+      )
       t.write(
         folder .. "/mine.lua",
         [[

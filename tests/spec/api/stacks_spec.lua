@@ -47,11 +47,11 @@ describe("stacks", function()
       "    Pool.Trim",
       "",
       "Induced GCs of Api (pid 7), by stack",
-      "          1 time    50.0 ms paused  stack 3    Pool.Trim",
-      "         3 times    30.0 ms paused  stack 1    Cache.Flush",
+      "   1 time  50.0 ms paused  stack 3  Pool.Trim",
+      "  3 times  30.0 ms paused  stack 1  Cache.Flush",
       "",
       "Large allocations of Api (pid 7), by stack",
-      "         2 times            400 kB  stack 2    Invoice.Render",
+      "  2 times  400 kB  stack 2  Invoice.Render",
     }, stacks { options = { depth = 2 } }.lines)
   end)
 

@@ -173,6 +173,10 @@ describe("testing.run", function()
     assert.are.equal("7\n\n", t.check { "lua5.4", "-e", code, cwd = folder, env = env })
     assert.are.same({}, t.list(scratch))
 
+    t.check { "ln", "-s", t.executable, folder .. "/gcmon/linked" }
+    env.GCMON_LUA, code = "gcmon/linked", code:gsub("records =", 'cwd = "/", %0')
+    assert.are.equal("7\n\n", t.check { "lua5.4", "-e", code, cwd = folder, env = env })
+
     env.GCMON_LUA = folder .. "/missing"
     assert.matches("set GCMON_LUA", t.run { "lua5.4", "-e", code, cwd = folder, env = env }.stderr)
   end)

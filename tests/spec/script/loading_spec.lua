@@ -91,7 +91,8 @@ describe("require", function()
 
   it("reaches nothing outside the script's folder", function()
     t.write(folder .. "/secret.lua", 'print("leaked")')
-    for _, name in ipairs { "../secret", "...secret", folder .. "/secret", "secret", "secret.lua\0" } do
+    local names = { "../secret", "...secret", folder .. "/secret", "secret", "secret.lua\0" }
+    for _, name in ipairs(names) do
       t.write(folder .. "/team/main.lua", ("require(%q)"):format(name))
       local result = run("team/main.lua")
       assert.are.same({ 2, "" }, { result.status, result.output }, name)
