@@ -26,13 +26,15 @@ gcmon.distribution = require("gcmon.metrics").distribution
 ---@field choices? (string|number)[]
 ---@field required? boolean
 
+---@alias gcmon.DetailList string[]|fun(options: table<string, any>): string[]?
+
 ---@class gcmon.Recipe
 ---@field api? integer The version of this API that the script needs: 1.
 ---@field summary? string One line, for --list-scripts.
 ---@field description? string More, for --help.
 ---@field options? table<string, gcmon.Option>
----@field detail? string[]|fun(options: table<string, any>): string[]? The extra events it needs.
----@field replay_detail? string[] Used if a trace holds them, but asked of no process.
+---@field detail? gcmon.DetailList The extra events it needs.
+---@field replay_detail? gcmon.DetailList Used if a trace holds them, but asked of no process.
 
 ---The value of an option of type `file`.
 ---@class gcmon.File

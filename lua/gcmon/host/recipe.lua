@@ -128,9 +128,15 @@ local function read_arguments(declared)
   return typed
 end
 
----@param detail? string[]
+---@param given? gcmon.DetailList
+---@param options table<string, any>
 ---@param only_in_a_replay boolean
-local function want_details(detail, only_in_a_replay)
+local function want_details(given, options, only_in_a_replay)
+  local detail = given
+  if type(given) == "function" then
+    detail = given(options)
+  end
+  ---@cast detail string[]?
   words.check_type("a recipe's detail", detail or {}, "table")
   for _, name in ipairs(detail or {}) do
     native.want_detail(require("gcmon.host.details").number_of(name), only_in_a_replay)
@@ -166,12 +172,8 @@ function recipe.recipe(header)
     end,
   })
 
-  local detail = header.detail
-  if type(detail) == "function" then
-    detail = detail(options)
-  end
-  want_details(detail, false)
-  want_details(header.replay_detail, true)
+  want_details(header.detail, options, false)
+  want_details(header.replay_detail, options, true)
   return options
 end
 
