@@ -1,6 +1,7 @@
 /* Any bytes at all give records that could be true, or an error with a message.
  *
  * Seeds: tests/fixtures/traces/net8-server-background.nettrace
+ * Seeds: tests/fixtures/traces/net8-workstation-provisional.nettrace
  * Sources: tests/unit/reader/reading.c
  * Options: -max_len=30000 */
 #include "../unit/reader/reading.h"

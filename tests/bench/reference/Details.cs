@@ -3,6 +3,7 @@ using System;
 using System.Collections.Generic;
 using System.Text.Json;
 using Microsoft.Diagnostics.Tracing;
+using Microsoft.Diagnostics.Tracing.Parsers;
 using Microsoft.Diagnostics.Tracing.Parsers.Clr;
 
 static class Details
@@ -10,7 +11,6 @@ static class Details
     public static int Print(string file)
     {
         var sums = new SortedDictionary<string, double>();
-        var typeNames = new Dictionary<ulong, string>();
         var waitingSince = new Dictionary<int, double>();
         // What happens after the last GC is in no record.
         var pending = new List<(string, double)>();
@@ -29,11 +29,7 @@ static class Details
             Add($"allocated {heap} {tick.TypeName}", tick.AllocationAmount64);
             Add("samples", 1);
         };
-        source.Clr.TypeBulkType += types =>
-        {
-            for (int i = 0; i < types.Count; i++) typeNames[types.Values(i).TypeID] = types.Values(i).TypeName;
-        };
-        source.Clr.GCFinalizeObject += done => Add($"finalized {typeNames.GetValueOrDefault(done.TypeID)}", 1);
+        new ClrPrivateTraceEventParser(source).GCFinalizeObject += done => Add($"finalized {done.TypeName}", 1);
         source.Clr.GCPinObjectAtGCTime += pin =>
         {
             Add($"pinned {pin.TypeName}", 1);
