@@ -17,9 +17,7 @@ local options = gcmon.recipe {
 
 local FAILED = 3
 local LIMITS = { "max_pause_ms", "pause_percent", "gen2_count", "allocated_mb" }
-
--- The runtime samples about each 100 kB, on each heap's small, large and pinned parts.
-local UNSAMPLED_MB_PER_HEAP = 0.3
+local MB_PER_SAMPLE = 0.1
 
 local format = gcmon.format
 local watched, failures = 0, 0
@@ -76,6 +74,17 @@ local function has_samples(process)
   return false
 end
 
+--- Each heap's small, large and pinned parts may be short of their next sample. From .NET 10 the
+--- samples are also random, so their sum gets three standard deviations.
+---@param process gcmon.Process
+---@param heaps integer
+---@param sampled_mb number
+---@return number
+local function unsampled_mb(process, heaps, sampled_mb)
+  local is_random = (tonumber((process.runtime_version or ""):match("^%d+")) or 10) >= 10
+  return 3 * heaps * MB_PER_SAMPLE + (is_random and 3 * math.sqrt(sampled_mb * MB_PER_SAMPLE) or 0)
+end
+
 --- Samples go on after the last GC. Without them there is only what each GC found, and the budgets
 --- that the last one set: going past those would have brought on another.
 ---@param process gcmon.Process
@@ -104,7 +113,10 @@ local function count_allocation(process)
   return function()
     if has_samples(process) then
       local heaps = last and last.heap_count or process.settings.server and process.cpu_count or 1
-      return { value = sampled_bytes / 1e6, unseen = heaps * UNSAMPLED_MB_PER_HEAP }
+      return {
+        value = sampled_bytes / 1e6,
+        unseen = unsampled_mb(process, heaps, sampled_bytes / 1e6),
+      }
     end
     local young, large = last and last.gen0.budget_bytes, last and last.loh.budget_bytes
     if not (last and young and large) then

@@ -143,13 +143,17 @@ describe("the recipe budget", function()
 
   it("counts allocation from samples, where there are some", function()
     local records = {
-      { "attach", details = { "allocations" } },
+      { "attach", details = { "allocations" }, runtime_version = "8.0.15" },
       { "allocation", bytes = 5e6 },
       gc_after(1, false),
       { "allocation", bytes = 7e6 },
     }
     expect(0, "allocated_mb is 12.000", { allocated_mb = 13 }, records)
     expect(3, "allocated_mb is 12.000, over", { allocated_mb = 11 }, records)
+
+    records[1].runtime_version = "10.0.1"
+    expect(3, "up to 3.6 more may have gone unseen", { allocated_mb = 13 }, records)
+    expect(0, "allocated_mb is 12.000", { allocated_mb = 16 }, records)
   end)
 
   describe("around a real program", function()
