@@ -87,7 +87,7 @@ void who_free(struct who *who) {
     runtime_info_free(&who->runtime);
 }
 
-static void complete(struct who *who, int pid) {
+void who_complete(struct who *who, int pid) {
     struct runtime_info *runtime = &who->runtime;
     who_read(who, pid); /* It may have been a shell a moment ago. */
     if (who->command_line.size == 0 && runtime->command_line.size > 0) {
@@ -125,7 +125,7 @@ static void on_answer(void *context, struct answer *answer) {
              !decode_runtime_info(answer->reply.payload, inquiry->command, runtime))
         answer->failure = "its answer is malformed; check that this is a .NET diagnostics socket";
     if (!answer->failure)
-        complete(inquiry->who, inquiry->channel->process.pid);
+        who_complete(inquiry->who, inquiry->channel->process.pid);
     inquiry->done(inquiry->context, answer);
 }
 

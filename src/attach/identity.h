@@ -18,6 +18,8 @@ static inline const char *text_or_null(struct buffer *text) {
 void who_read(struct who *who, int pid);
 /* The same from a command line whose words each end with a zero byte. */
 void who_read_words(struct who *who, const char *words, size_t size);
+/* Fills the gaps, once `runtime` is known. */
+void who_complete(struct who *who, int pid);
 /* Whether `name` is its name, its executable or its entry assembly, in any letter case. */
 bool who_matches(struct who *who, const char *name);
 void who_free(struct who *who);

@@ -12,7 +12,8 @@ enum {
     /* How long a runtime that was asked to stop may be silent, and how long it may take in all. */
     STOP_SILENCE_MS = 3000,
     RUNDOWN_SILENCE_MS = 15000,
-    STOP_DEADLINE_MS = 60000
+    STOP_DEADLINE_MS = 60000,
+    FIRST_BYTE_MS = 1000
 };
 
 struct session {
@@ -28,7 +29,7 @@ struct session {
     bool asking;
     uint64_t id;
     struct connection *stream;
-    bool stopping;
+    bool has_bytes, stopping;
     uint64_t give_up_at_ms;
 };
 
@@ -74,16 +75,6 @@ static void await_silence(struct session *session) {
     uv_timer_start(&session->timer, on_silence, silence_ms, 0);
 }
 
-static void on_stream_bytes(void *owner, const char *bytes, size_t size) {
-    struct session *session = owner;
-    if (size == 0) {
-        close_stream(session);
-        return;
-    }
-    await_silence(session);
-    session->callbacks->bytes(session->context, bytes, size);
-}
-
 static void on_stop_answer(void *context, struct answer *answer) {
     struct session *session = context;
     session->asking = false;
@@ -100,12 +91,31 @@ static void send_request(struct session *session, void (*answered)(void *, struc
     channel_send(session->channel, &session->request);
 }
 
+/* A runtime that has sent nothing may still be starting. Stopping would free the id while it is
+ * queued to be started, and whoever gets it next crashes the runtime. Leaving is harmless. */
 static void ask_to_stop(struct session *session) {
+    if (!session->has_bytes) {
+        uv_timer_start(&session->timer, on_silence, FIRST_BYTE_MS, 0);
+        return;
+    }
     session->request.overdue = NULL;
     encode_stop(&session->request.message, session->id);
     send_request(session, on_stop_answer);
-    session->give_up_at_ms = uv_now(session->timer.loop) + STOP_DEADLINE_MS;
     await_silence(session);
+}
+
+static void on_stream_bytes(void *owner, const char *bytes, size_t size) {
+    struct session *session = owner;
+    if (size == 0) {
+        close_stream(session);
+        return;
+    }
+    bool owes_stop = session->stopping && !session->has_bytes;
+    session->has_bytes = true;
+    if (owes_stop)
+        ask_to_stop(session);
+    await_silence(session);
+    session->callbacks->bytes(session->context, bytes, size);
 }
 
 static void on_overdue(void *context) {
@@ -185,6 +195,7 @@ void session_stop(struct session *session) {
     if (session->stopping)
         return;
     session->stopping = true;
+    session->give_up_at_ms = uv_now(session->timer.loop) + STOP_DEADLINE_MS;
     if (session->stream) {
         ask_to_stop(session);
     } else if (channel_withdraw(session->channel, &session->request)) {

@@ -145,6 +145,8 @@ static void start_feed(struct subject *subject) {
 
 /* Another runtime can take over a socket's path, or a process that calls exec. */
 static bool is_same_runtime(struct subject *subject) {
+    if (subject->origin == ORIGIN_PORT)
+        return true;
     const struct cookie *cookie = &subject->who.runtime.cookie;
     if (!subject->feed)
         subject->cookie = *cookie;

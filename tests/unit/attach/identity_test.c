@@ -1,0 +1,51 @@
+/* How a process gets its name from its command line. */
+#include "attach/identity.h"
+
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include <cmocka.h>
+
+#define assert_named(words, name) check_name(words, sizeof(words), name)
+
+static void check_name(const char *words, size_t size, const char *name) {
+    struct who who = {0};
+    who_read_words(&who, words, size);
+    assert_string_equal(buffer_text(&who.name), name);
+    who_free(&who);
+}
+
+static void the_shared_host_is_named_for_its_assembly(void **state) {
+    (void)state;
+    assert_named("/usr/bin/dotnet\0/srv/my app/Shop.Api.DLL\0Other.dll", "Shop.Api");
+    assert_named("dotnet\0exec\0--depsfile\0a.json\0-d\0testhost.dll", "testhost");
+}
+
+static void an_argument_is_never_taken_for_the_name(void **state) {
+    (void)state;
+    assert_named("dotnet\0test\0Tests.dll", "dotnet");
+    assert_named("dotnet\0--info", "dotnet");
+    assert_named("./Shop.Api\0Plugin.dll", "Shop.Api");
+}
+
+static void a_name_matches_whole_in_any_case_and_with_its_extension(void **state) {
+    (void)state;
+    static const char words[] = "dotnet\0Api.dll";
+    struct who who = {0};
+    who_read_words(&who, words, sizeof words);
+    assert_true(who_matches(&who, "api") && who_matches(&who, "Api.dll"));
+    assert_true(who_matches(&who, "dotnet"));
+    assert_false(who_matches(&who, "Ap") || who_matches(&who, "Api2") || who_matches(&who, ""));
+    who_free(&who);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_shared_host_is_named_for_its_assembly),
+        cmocka_unit_test(an_argument_is_never_taken_for_the_name),
+        cmocka_unit_test(a_name_matches_whole_in_any_case_and_with_its_extension),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
