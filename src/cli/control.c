@@ -61,10 +61,10 @@ static void catch_signal(int number) {
     sigaction(number, &action, NULL);
 }
 
-static void catch_unless_ignored(int number) {
+/* Under nohup, say. */
+static bool is_ignored(int number) {
     struct sigaction inherited;
-    if (sigaction(number, NULL, &inherited) == 0 && inherited.sa_handler != SIG_IGN)
-        catch_signal(number);
+    return sigaction(number, NULL, &inherited) == 0 && inherited.sa_handler == SIG_IGN;
 }
 
 /* The shell then reports the right signal. */
@@ -74,7 +74,7 @@ static void take_default_action(int number) {
 }
 
 static void die_of(int number) {
-    terminal_release();
+    terminal_release(true);
     take_default_action(number);
     _exit(128 + number); /* PID 1 has no default actions. */
 }
@@ -106,10 +106,10 @@ static void tell_size(void) {
 
 /* Returns when the process is continued. */
 static void suspend(void) {
-    terminal_release();
+    terminal_release(true);
     take_default_action(SIGTSTP);
     catch_signal(SIGTSTP);
-    terminal_take();
+    terminal_release(false);
     tell_size();
 }
 
@@ -160,8 +160,8 @@ static void on_notice(const struct notice *notice) {
             suspend_without_sessions();
         break;
     case SIGCONT: /* After SIGSTOP, the shell has put back its own modes. */
-        terminal_release();
-        terminal_take();
+        terminal_release(true);
+        terminal_release(false);
         tell_size();
         break;
     case SIGWINCH:
@@ -211,12 +211,17 @@ bool control_start(struct gcmon_error *error) {
                          "cannot start a thread: %s; raise the limits on processes and files",
                          strerror(problem));
 
-    static const int always[] = {SIGINT, SIGTERM, SIGCONT, SIGWINCH};
-    for (size_t i = 0; i < COUNT_OF(always); i++)
-        catch_signal(always[i]);
-    static const int unless_ignored[] = {SIGHUP, SIGQUIT, SIGTSTP, SIGUSR1, SIGUSR2}; /* nohup */
-    for (size_t i = 0; i < COUNT_OF(unless_ignored); i++)
-        catch_unless_ignored(unless_ignored[i]);
+    /* A script ignores SIGINT in its background jobs, yet may want to stop this one with it. */
+    static const int numbers[] = {SIGINT,  SIGTERM, SIGHUP,  SIGQUIT, SIGUSR1,
+                                  SIGUSR2, SIGTSTP, SIGCONT, SIGWINCH};
+    sigset_t caught;
+    sigemptyset(&caught);
+    for (const int *number = numbers; number < numbers + COUNT_OF(numbers); number++) {
+        if (*number == SIGINT || !is_ignored(*number))
+            catch_signal(*number);
+        sigaddset(&caught, *number);
+    }
+    pthread_sigmask(SIG_BLOCK, &caught, NULL); /* Here, and so in every later thread. */
     return true;
 }
 

@@ -39,14 +39,17 @@ static char **environment_with(const struct buffer *variables) {
 
 int spawn_shell(const char *command, const struct buffer *variables, int input, pid_t *pid) {
     /* SIGTTOU stays ignored, so that it can print although it is not in the foreground. */
-    sigset_t defaults;
+    sigset_t none, defaults;
+    sigemptyset(&none);
     sigemptyset(&defaults);
     sigaddset(&defaults, SIGPIPE);
     sigaddset(&defaults, SIGXFSZ);
     posix_spawnattr_t attributes;
     posix_spawnattr_init(&attributes);
     posix_spawnattr_setsigdefault(&attributes, &defaults);
-    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGDEF | POSIX_SPAWN_SETPGROUP);
+    posix_spawnattr_setsigmask(&attributes, &none);
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF |
+                                              POSIX_SPAWN_SETPGROUP);
 
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);

@@ -20,7 +20,7 @@ enum { ESCAPE = 0x1B, WRITE_PATIENCE_MS = 500 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct termios modes_found;
-static bool wants_keys, has_keys, wants_full_screen;
+static bool wants_keys, has_keys, wants_full_screen, is_released;
 static atomic_bool has_full_screen;
 
 bool terminal_is_ours(int fd) {
@@ -71,21 +71,14 @@ static void switch_full_screen(bool on) {
 
 bool terminal_take(void) {
     pthread_mutex_lock(&lock);
-    bool is_ours = terminal_is_ours(STDIN_FILENO);
+    bool is_ours = !is_released && terminal_is_ours(STDIN_FILENO);
     switch_keys(wants_keys && is_ours);
-    switch_full_screen(wants_full_screen && terminal_is_ours(STDOUT_FILENO));
+    switch_full_screen(wants_full_screen && !is_released && terminal_is_ours(STDOUT_FILENO));
     pthread_mutex_unlock(&lock);
     return is_ours;
 }
 
-void terminal_release(void) {
-    pthread_mutex_lock(&lock);
-    switch_keys(false);
-    switch_full_screen(false);
-    pthread_mutex_unlock(&lock);
-}
-
-static void want(bool *mode, bool on) {
+static void change(bool *mode, bool on) {
     pthread_mutex_lock(&lock);
     *mode = on;
     pthread_mutex_unlock(&lock);
@@ -93,11 +86,15 @@ static void want(bool *mode, bool on) {
 }
 
 void terminal_want_keys(bool on) {
-    want(&wants_keys, on);
+    change(&wants_keys, on);
 }
 
 void terminal_want_full_screen(bool on) {
-    want(&wants_full_screen, on && terminal_takes_escapes(STDOUT_FILENO));
+    change(&wants_full_screen, on && terminal_takes_escapes(STDOUT_FILENO));
+}
+
+void terminal_release(bool on) {
+    change(&is_released, on);
 }
 
 bool terminal_is_full_screen(void) {

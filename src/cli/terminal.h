@@ -23,8 +23,8 @@ bool terminal_is_full_screen(void);
 /* Puts the wanted modes into effect. Returns whether the terminal is ours to read. */
 bool terminal_take(void);
 
-/* Leaves the terminal as it was found, and never waits for long. terminal_take undoes it. */
-void terminal_release(void);
+/* While on, the terminal is as it was found, whatever is wanted. It never waits for long. */
+void terminal_release(bool on);
 
 enum { KEY_NAME_SIZE = 16 };
 

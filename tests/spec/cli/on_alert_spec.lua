@@ -37,6 +37,11 @@ describe("--on-alert", function()
     end
   )
 
+  it("starts the command with no signal blocked", function()
+    local finished = run(alerts(1), "exec grep SigBlk /proc/self/status")
+    assert.matches("SigBlk:%s+0+\n", finished.stderr)
+  end)
+
   it("is not run for an alert that only repeats", function()
     cli.output(run("gcmon.on('gc', function() gcmon.alert('again') end)", "echo >>runs"))
     assert.are.equal("\n", t.read(folder .. "/runs"))

@@ -1,5 +1,30 @@
 local cli = require("support.cli")
 local t = require("support")
+local uv = require("luv")
+
+--- A web server on loopback that answers 200, and adds what it receives to `received`.
+local function start_server()
+  local listener, server = uv.new_tcp(), { received = "" }
+  listener:bind("127.0.0.1", 0)
+  listener:listen(8, function()
+    local client = uv.new_tcp()
+    listener:accept(client)
+    client:read_start(function(_, bytes)
+      server.received = server.received .. (bytes or "")
+      if not bytes then
+        client:close()
+      elseif bytes:find("}%s*$") then
+        client:write("HTTP/1.1 200 OK\r\nContent-Length: 0\r\nConnection: close\r\n\r\n")
+      end
+    end)
+  end)
+  t.defer(function()
+    listener:close()
+    uv.run("nowait")
+  end)
+  server.url = ("http://127.0.0.1:%d/hook"):format(listener:getsockname().port)
+  return server
+end
 
 describe("help", function()
   it("is the same under --help, -h and -?, and fits 80 columns", function()
@@ -139,17 +164,10 @@ describe("--check", function()
       "s.lua",
       "gcmon.on('gc', function(gc) gcmon.alert('seen') gcmon.dump(gc.process) end)"
     )
-    local requests, server = 0, require("luv").new_tcp()
-    server:bind("127.0.0.1", 0)
-    server:listen(8, function()
-      requests = requests + 1
-    end)
-    t.defer(function()
-      server:close()
-    end)
+    local server = start_server()
     local run = t.gcmon {
       "--check=" .. script,
-      "--webhook=http://127.0.0.1:" .. server:getsockname().port,
+      "--webhook=" .. server.url,
       "--on-alert=touch alerted",
       "--dump-dir=.",
       "--output=rows",
@@ -157,7 +175,7 @@ describe("--check", function()
     }
     cli.output(run)
     assert.matches("seen.*passed the check", run.stderr)
-    assert.are.same({ 0, {} }, { requests, t.list(folder) })
+    assert.are.same({ "", {} }, { server.received, t.list(folder) })
   end)
 
   it("fails for a script that raises", function()
@@ -196,26 +214,9 @@ describe("the webhook's URL", function()
   end)
 
   it("is read from a file as an editor saves it", function()
-    local server, request = require("luv").new_tcp(), ""
-    server:bind("127.0.0.1", 0)
-    server:listen(8, function()
-      local client = require("luv").new_tcp()
-      server:accept(client)
-      client:read_start(function(_, bytes)
-        if not bytes then
-          return client:close()
-        elseif request == "" then
-          client:write("HTTP/1.1 200 OK\r\nContent-Length: 0\r\nConnection: close\r\n\r\n")
-        end
-        request = request .. bytes
-      end)
-    end)
-    t.defer(function()
-      server:close()
-    end)
-    local text = ("\239\187\191http://127.0.0.1:%d/hook \r\n"):format(server:getsockname().port)
-    local file = t.temp_file("url", text)
+    local server = start_server()
+    local file = t.temp_file("url", "\239\187\191" .. server.url .. " \r\n")
     cli.output(cli.replay { "-e", "gcmon.alert('x')", "--webhook", "@" .. file })
-    assert.matches("^POST /hook HTTP", request)
+    assert.matches("^POST /hook HTTP", server.received)
   end)
 end)

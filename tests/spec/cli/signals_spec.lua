@@ -83,6 +83,36 @@ describe("job control", function()
     shell:wait_for("status 0")
   end)
 
+  it("Ctrl-Z stops a replay whose output is blocked", function()
+    local shell, start = cli.shell()
+    local replays = (" --replay " .. cli.TRACE):rep(30)
+    local pid = start(replays .. " --format json | (head -c 1; echo; echo blocked$?; sleep 600)")
+    shell:wait_for("blocked0")
+    shell:keys("C-z")
+    cli.wait_for_stop(pid)
+  end)
+
+  it("Ctrl-Z leaves the full screen, and fg has it painted again", function()
+    local app = t.workload()
+    local script = t.temp_file(
+      "paint.lua",
+      [[
+      gcmon.terminal.full_screen(true)
+      local function paint() gcmon.terminal.draw { "painted" } end
+      gcmon.on("attach", paint)
+      gcmon.on("resize", paint)]]
+    )
+    local shell, start = cli.shell()
+    start(("-p %d %s"):format(app.pid, script))
+    shell:wait_for("painted")
+    shell:keys("C-z")
+    assert.not_matches("painted", shell:wait_for("Stopped"))
+    assert.are.equal("0", shell:variable("alternate_on"))
+    shell:type("fg\n")
+    shell:wait_for("painted")
+    assert.are.equal("1", shell:variable("alternate_on"))
+  end)
+
   it("a background job keeps running, leaves the keys alone, and takes them after fg", function()
     local app = t.workload()
     local shell, start = cli.shell()
