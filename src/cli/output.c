@@ -43,9 +43,11 @@ static bool check_unused(const struct output *output, const char *path, struct g
     return true;
 }
 
+/* A reader that went away ends the writing, but is no error. */
 static bool cannot_write(const char *path, struct gcmon_error *error) {
+    enum gcmon_error_kind kind = errno == EPIPE ? GCMON_ERROR_NONE : GCMON_ERROR_SYSTEM;
     bool is_full = errno == ENOSPC || errno == EDQUOT || errno == EFBIG;
-    return error_set(error, GCMON_ERROR_SYSTEM, "cannot write %s: %s; %s", path, strerror(errno),
+    return error_set(error, kind, "cannot write %s: %s; %s", path, strerror(errno),
                      is_full ? "make room, or write elsewhere" : "choose another place");
 }
 
@@ -106,13 +108,12 @@ static bool close_file(struct output *output, struct gcmon_error *error) {
     return fd < 0 || close(fd) == 0 || cannot_write(buffer_text(&output->path), error);
 }
 
-/* Whether the file holds `bytes` at `offset`. One that cannot be read passes. */
+/* Whether the file holds `bytes` at `offset`. */
 static bool file_holds(const char *path, off_t offset, const char *bytes, size_t size) {
     int fd = open(path, O_RDONLY | O_CLOEXEC);
     char *found = malloc(size);
     bool holds =
-        fd < 0 || !found ||
-        (pread(fd, found, size, offset) == (ssize_t)size && memcmp(found, bytes, size) == 0);
+        found && pread(fd, found, size, offset) == (ssize_t)size && memcmp(found, bytes, size) == 0;
     free(found);
     if (fd >= 0)
         close(fd);
@@ -126,7 +127,9 @@ static bool open_file(struct output *output, const char *path, struct gcmon_erro
     output->fd = open(path, O_WRONLY | O_CREAT | O_APPEND | O_NOCTTY | O_CLOEXEC, 0666);
     if (output->fd < 0 || fstat(output->fd, &file) != 0)
         return cannot_write(path, error);
-    if (!S_ISREG(file.st_mode) || is_from_this_run(output, &file))
+    output->is_regular = S_ISREG(file.st_mode);
+    output->continues_old = output->appends && output->is_regular && file.st_size > 0;
+    if (!output->is_regular || is_from_this_run(output, &file))
         return true;
 
     if (output->first_file_count < OUTPUT_REMEMBERED_FILES)
@@ -168,11 +171,10 @@ static bool write_to_file(struct output *output, const struct gcmon_output *piec
         return false;
 
     const char *path = buffer_text(&output->path);
-    struct stat file;
-    if (piece->is_csv_header && fstat(output->fd, &file) == 0 && S_ISREG(file.st_mode) &&
-        file.st_size > 0 && (output->appends || output_is_split(output)))
-        return starts_with_header(path, piece) ||
-               error_set(error, GCMON_ERROR_USAGE,
+    if (piece->is_csv_header && output->is_regular && starts_with_header(path, piece))
+        return true;
+    if (piece->is_csv_header && output->continues_old)
+        return error_set(error, GCMON_ERROR_USAGE,
                          "cannot add to %s: its first line names other columns; choose the same "
                          "columns, or another file",
                          path);
@@ -180,8 +182,9 @@ static bool write_to_file(struct output *output, const struct gcmon_output *piec
 }
 
 static bool fail(struct output *output, const struct gcmon_error *error) {
-    say("%s", error->message);
-    output->failed = true;
+    output->failed = error->kind != GCMON_ERROR_NONE;
+    if (output->failed)
+        say("%s", error->message);
     return false;
 }
 
@@ -196,7 +199,7 @@ bool output_write(struct output *output, const struct gcmon_output *piece) {
         say_make_way();
     if (file_write_all(STDOUT_FILENO, piece->bytes, piece->size))
         return true;
-    if (errno == EPIPE || (errno == EIO && output->is_terminal))
+    if (errno == EIO && output->is_terminal) /* It has hung up. */
         return false;
     cannot_write("standard output", &error);
     return fail(output, &error);

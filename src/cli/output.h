@@ -22,7 +22,8 @@ struct output {
     bool is_terminal; /* Standard output is, whether or not there is a pattern. */
     bool failed;      /* It has been said why. A reader that went away is no failure. */
 
-    int fd; /* The one file that is open, or -1. */
+    int fd;                         /* The one file that is open, or -1. */
+    bool is_regular, continues_old; /* Of that file. */
     struct buffer path, wanted_path;
     struct timespec start_time;
     struct file_identity first_files[OUTPUT_REMEMBERED_FILES];

@@ -56,6 +56,54 @@ describe("--output", function()
     assert.are.equal(header .. rows .. rows, t.read(path))
   end)
 
+  it("writes a CSV header after what a script printed first", function()
+    local command = { "-e", "print('# run') gcmon.columns { 'gen' }", "--format=csv" }
+    local expected = cli.output(cli.replay(command))
+    cli.output(cli.replay { "--append", "--output", path, table.unpack(command) })
+    assert.are.equal(expected, t.read(path))
+  end)
+
+  it("ends quietly when it names a pipe that is closed", function()
+    local monitor = t.start_gcmon {
+      "--replay",
+      "-",
+      "--output",
+      "/dev/fd/1",
+      "-e",
+      [[
+      print("first")
+      gcmon.on("gc", function() print("more") end)]],
+    }
+    monitor:wait_for("first")
+    monitor:close_stdout():write(t.read(cli.TRACE)):close_stdin():wait()
+    assert.are.same({ 0, "" }, { monitor.status, monitor.stderr })
+  end)
+
+  it("keeps every row when more processes come and go than it remembers", function()
+    local traces, count = {}, 300
+    local bytes = t.read(cli.TRACE)
+    local pid = t.json_lines(cli.replay({ "--format=json" }).stdout)[1].process.pid
+    local before, after =
+      bytes:match("^(.-)" .. string.pack("<I4I4", 8, pid):gsub("%W", "%%%0") .. "(.*)$")
+    for i = 1, count do
+      traces[i] = "--replay="
+        .. t.write(("%s/%d"):format(folder, i), before .. string.pack("<I4I4", 8, i) .. after)
+    end
+    local out = t.temp_dir()
+    t.write(out .. "/300", "old\n")
+    table.move({
+      traces[1],
+      traces[300],
+      "--output",
+      out .. "/{pid}",
+      "-e",
+      "gcmon.on('attach', function() print('new') end)",
+    }, 1, 6, count + 1, traces)
+    cli.output(t.gcmon(traces))
+    assert.are.equal(count, #t.list(out))
+    assert.are.same({ "new\nnew\n", "new\nnew\n" }, { t.read(out .. "/1"), t.read(out .. "/300") })
+  end)
+
   it("appends on a new line after one that was cut short", function()
     t.write(path, '{"ind')
     cli.output(cli.replay { "-e", "print('new')", "--output", path, "--append" })
