@@ -162,6 +162,12 @@ function gcmon.width(text) end
 ---@return string? nearest
 function gcmon.nearest(word, words) end
 
+---Makes a function that reads several fields of a GC at once, far faster than one by one. It
+---gives what the runtime reported, not what a script has set.
+---@param ... string Up to 16 paths of single values, such as "pause_ms" or "loh.after_bytes".
+---@return fun(gc: gcmon.Gc): ...
+function gcmon.getter(...) end
+
 ---@class gcmon.Field
 ---@field path string Such as "gen2.after_bytes" or "heaps[].index".
 ---@field type string

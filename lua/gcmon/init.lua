@@ -27,6 +27,7 @@ local api = {
   csv = native.csv,
   exit = native.exit,
   fields = native.fields,
+  getter = native.getter,
   json = native.json,
   nearest = native.nearest,
   note = native.note,

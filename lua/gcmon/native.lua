@@ -13,6 +13,7 @@
 ---@field fields fun(event?: string): gcmon.Field[]
 ---@field focus fun(process?: gcmon.Process)
 ---@field full_screen fun(on: boolean)
+---@field getter fun(...: string): fun(gc: gcmon.Gc): ...
 ---@field grant_file fun(argument_or_default: integer|string): gcmon.File
 ---@field is_stopping fun(): boolean
 ---@field json fun(value: any): string

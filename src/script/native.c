@@ -283,6 +283,7 @@ int open_native(lua_State *L) {
         {"dump", native_dump},
         {"exit", native_exit},
         {"fields", native_fields},
+        {"getter", native_getter},
         {"focus", native_focus},
         {"full_screen", native_full_screen},
         {"grant_file", native_grant_file},

@@ -68,6 +68,7 @@ int open_native(lua_State *L);
 int native_json(lua_State *L);
 int native_csv(lua_State *L);
 int native_fields(lua_State *L);
+int native_getter(lua_State *L);
 int native_plain_field_type(lua_State *L);
 int native_set_rows(lua_State *L);
 int native_grant_file(lua_State *L);

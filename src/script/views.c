@@ -2,6 +2,7 @@
 #include "script/views.h"
 
 #include "base/text.h"
+#include "output/column.h"
 #include "script/state.h"
 
 /* Its user value is what `record` depends on: the process's table, the box of an outer record, or
@@ -187,6 +188,25 @@ static int refuse_name(lua_State *L, const struct aspect *aspect) {
                       nearest.word, nearest.best);
 }
 
+/* Returns false, with nothing pushed, for a field that has fields or is a list. */
+static inline bool push_value(lua_State *L, const struct field *field, const void *value) {
+    if (field->kind == FIELD_NUMBER)
+        lua_pushnumber(L, *(const double *)value);
+    else if (field->kind == FIELD_COUNT)
+        lua_pushinteger(L, *(const int64_t *)value);
+    else if (field->kind == FIELD_FLAG)
+        lua_pushboolean(L, *(const int64_t *)value != 0);
+    else if (field->kind == FIELD_NAME)
+        push_name(L, field->names, *(const int64_t *)value);
+    else if (field->kind == FIELD_NAMES)
+        push_names(L, field->names, *(const uint64_t *)value);
+    else if (field->kind == FIELD_TEXT)
+        lua_pushstring(L, *(const char *const *)value);
+    else
+        return false;
+    return true;
+}
+
 /* __index. The stack: view, name, field, box. */
 static int read_field(lua_State *L) {
     enum { BOX = 4 };
@@ -209,20 +229,46 @@ static int read_field(lua_State *L) {
         script_of(L)->last_unknown = field->name;
         return 0;
     }
-    if (field->kind == FIELD_NUMBER)
-        lua_pushnumber(L, *(const double *)value);
-    else if (field->kind == FIELD_COUNT)
-        lua_pushinteger(L, *(const int64_t *)value);
-    else if (field->kind == FIELD_FLAG)
-        lua_pushboolean(L, *(const int64_t *)value != 0);
-    else if (field->kind == FIELD_NAME)
-        push_name(L, field->names, *(const int64_t *)value);
-    else if (field->kind == FIELD_NAMES)
-        push_names(L, field->names, *(const uint64_t *)value);
-    else if (field->kind == FIELD_TEXT)
-        lua_pushstring(L, *(const char *const *)value);
-    else
+    if (!push_value(L, field, value))
         push_inner_table(L, BOX, field, value, offset);
+    return 1;
+}
+
+/* A getter. Its upvalue holds its sources, up to one with no field. */
+static int read_fields(lua_State *L) {
+    const struct aspect *aspect = NULL;
+    if (lua_istable(L, 1) && lua_getmetatable(L, 1) &&
+        lua_rawgetp(L, -1, &ASPECT_KEY) == LUA_TUSERDATA)
+        aspect = lua_touserdata(L, -1);
+    if (!aspect || aspect->shape != &gc_shape || lua_rawgetp(L, 1, &BOX_KEY) != LUA_TUSERDATA)
+        return luaL_error(L, "a getter takes the record of a GC");
+    const char *record = ((const struct box *)lua_touserdata(L, -1))->record;
+
+    int count = 0;
+    const struct source *source = lua_touserdata(L, lua_upvalueindex(1));
+    for (; source->field; source++, count++) {
+        if (is_unknown(source->field, record + source->offset))
+            lua_pushnil(L);
+        else
+            push_value(L, source->field, record + source->offset);
+    }
+    return count;
+}
+
+/* getter(path...) */
+int native_getter(lua_State *L) {
+    enum { MOST_PATHS = LUA_MINSTACK - 4 }; /* So that a getter need not ask for stack. */
+    int count = lua_gettop(L);
+    if (count > MOST_PATHS)
+        return luaL_error(L, "a getter reads at most %d fields; make two", MOST_PATHS);
+    struct source *sources = lua_newuserdatauv(L, ((size_t)count + 1) * sizeof *sources, 0);
+    for (int i = 0; i < count; i++) {
+        const char *path = luaL_checkstring(L, i + 1);
+        if (!source_find(path, &sources[i]) || sources[i].is_in_process)
+            return luaL_error(L, "\"%s\" is no single value of a GC; see --list-fields", path);
+    }
+    sources[count].field = NULL;
+    lua_pushcclosure(L, read_fields, 1);
     return 1;
 }
 
