@@ -4,14 +4,14 @@ local testing = require("gcmon.testing")
 
 local BYSTANDER = 'gcmon.on("gc", function(gc) print("saw " .. gc.index) end)'
 
--- Runs `body` for each of two GCs, beside a script that is well.
-local function beside_another(body)
+-- Runs `body` for each GC, of two unless given, beside a script that is well.
+local function beside_another(body, gcs)
   local faulty = t.temp_file("faulty.lua", 'gcmon.on("gc", function(gc)\n' .. body .. "\nend)")
-  return testing.run { faulty, code = BYSTANDER, records = { { times = 2 } } }
+  return testing.run { faulty, code = BYSTANDER, records = { { times = gcs or 2 } } }
 end
 
-local function assert_stopped(run, reason)
-  assert.are.same({ "saw 1", "saw 2" }, run.lines)
+local function assert_stopped(run, reason, gcs)
+  assert.are.equal(gcs or 2, #run.lines)
   assert.are.equal(1, run.status)
   assert.are.equal(1, #run.alerts, run.stderr)
   assert.matches("faulty.lua", run.alerts[1].message)
@@ -145,29 +145,26 @@ describe("an endless loop", function()
   end)
 end)
 
+-- Memory grows over many GCs, so that no call comes near the limit on CPU time.
 describe("runaway memory", function()
-  local GROW = 'local all = {} local function grow() all[#all + 1] = ("x"):rep(1e3):rep(8e3) end '
+  local GROW = 'all = all or {} local function grow() all[#all + 1] = ("x"):rep(1e3):rep(8e3) end '
 
   for place, body in pairs {
-    ["in steps"] = "while true do grow() end",
-    ["inside pcall"] = "while true do pcall(grow) end",
+    ["in steps"] = "grow()",
+    ["inside pcall"] = "pcall(grow)",
     ["at once"] = 'local _ = ("x"):rep(1 << 30)',
   } do
     it(place .. " ends that script alone", function()
-      assert_stopped(beside_another(GROW .. body), "memory")
+      assert_stopped(beside_another(GROW .. body, 40), "memory", 40)
     end)
   end
 
   it("is not mistaken for garbage beside a large heap", function()
-    local lines = script.lines(
-      [[
+    local code = [[
       local kept, piece = {}, ("x"):rep(1000)
-      for i = 1, 20 do kept[i] = piece:rep(10000) end
-      gcmon.on("gc", function() for _ = 1, 20 do local _ = piece:rep(2000) end end)
-      gcmon.on("finish", function() print(#kept) end)]],
-      { { times = 8 } }
-    )
-    assert.are.same({ "20" }, lines)
+      gcmon.on("gc", function(gc) kept[math.min(gc.index, 25)] = piece:rep(8000) end)
+      gcmon.on("finish", function() print(#kept) end)]]
+    assert.are.same({ "25" }, (script.lines(code, { { times = 60 } })))
   end)
 
   it("ends the run with status 1 when no script is left", function()
