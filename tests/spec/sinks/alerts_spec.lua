@@ -102,8 +102,9 @@ describe("the recipe alerts", function()
     end
     local function on_finished_gcs(stderr)
       local lines = {}
-      for time, message in stderr:gmatch("(%S+) ALERT [^:]*: ([^\n]*)") do
-        lines[#lines + 1] = not message:find("still going on") and time .. " " .. message or nil
+      -- Not the time stamps: a trace gives its start to the millisecond only.
+      for message in stderr:gmatch(" ALERT [^:]*: ([^\n]*)") do
+        lines[#lines + 1] = not message:find("still going on") and message or nil
       end
       return lines
     end
