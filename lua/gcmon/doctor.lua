@@ -52,8 +52,7 @@ local SETTINGS_NOTE = " The runtime reads DOTNET_GC variables as hexadecimal, an
 ---@field rule gcmon.Rule
 ---@field limit table<string, any>
 ---@field judge gcmon.Judge
----@field is_watching? boolean It tells when it is worth judging.
----@field is_polled? boolean It is judged at each slice of time.
+---@field is_watching? boolean It tells when it is worth judging. Else each slice of time is.
 ---@field firing? boolean
 ---@field needs? string What it lacked when last judged.
 ---@field has_answered? boolean

@@ -36,8 +36,9 @@ function kinds.of(gc)
 end
 
 ---@generic T
----@param make fun(kind: gcmon.Kind, gc: gcmon.Gc): T Called for the first GC of each kind.
----@return fun(gc: gcmon.Gc): T sorter Gives what `make` made for this GC's kind.
+---@param make fun(kind: gcmon.Kind): T Called for the first GC of each kind.
+---@return fun(gc: gcmon.Gc, gen: integer, type: string, reason: string): T sorter Gives what `make`
+---made for this GC's kind. Its caller reads those three fields, along with its own.
 function kinds.sorter(make)
   local by_reason, count, overflow = {}, 0, nil
 
@@ -45,20 +46,20 @@ function kinds.sorter(make)
     local kind = kinds.of(gc)
     if count == MOST_KINDS then
       kind.reason = "other"
-      overflow = overflow or make(kind, gc)
+      overflow = overflow or make(kind)
       return overflow
     end
     count = count + 1
     local by_type = by_reason[kind.reason] or {}
     local by_gen = by_type[kind.type] or {}
-    by_reason[kind.reason], by_type[kind.type], by_gen[gc.gen] = by_type, by_gen, make(kind, gc)
+    by_reason[kind.reason], by_type[kind.type], by_gen[gc.gen] = by_type, by_gen, make(kind)
     return by_gen[gc.gen]
   end
 
-  return function(gc)
-    local by_type = by_reason[gc.reason]
-    local by_gen = by_type and by_type[gc.type]
-    return by_gen and by_gen[gc.gen] or add(gc)
+  return function(gc, gen, gc_type, reason)
+    local by_type = by_reason[reason]
+    local by_gen = by_type and by_type[gc_type]
+    return by_gen and by_gen[gen] or add(gc)
   end
 end
 

@@ -98,16 +98,15 @@ return function(process)
   local first, last ---@type gcmon.Gc?, gcmon.Gc?
 
   local cells = {}
-  local cell_of = kinds.sorter(function(kind, gc)
-    first = first or gc
+  local cell_of = kinds.sorter(function(kind)
     cells[#cells + 1] = sums.new(kind)
     return cells[#cells]
   end)
   local add_to, rollup = sums.add, {}
 
   function rollup.add(gc)
-    add_to(cell_of(gc), gc, not last)
-    last = gc
+    add_to(cell_of, gc, not first)
+    first, last = first or gc, gc
   end
 
   function rollup.lost(gap)

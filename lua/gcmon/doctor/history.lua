@@ -24,6 +24,7 @@ local YOUNG_COUNT = 64
 ---@field count integer GCs so far.
 ---@field latest gcmon.Gc Nil before the first.
 ---@field index integer The latest GC's.
+---@field allocated gcmon.Tally The sum of `allocated_bytes`.
 ---@field explained_ms number The part of the latest GC's pause that earlier rules account for.
 ---@field oldest_slot? integer The first slice in the window, if that holds a GC.
 ---@field package since_ms number
@@ -51,6 +52,21 @@ local KIND_FIELDS = {
   full_blocking = true,
 }
 
+-- A minimum for one of these costs nothing for a GC that is below it.
+local SCREENED_FIELDS = { pause_ms = true, pinned_objects = true, finalize_promoted_objects = true }
+
+local read_gc = gcmon.getter(
+  "gen",
+  "type",
+  "reason",
+  "index",
+  "end_ms",
+  "allocated_bytes",
+  "pause_ms",
+  "pinned_objects",
+  "finalize_promoted_objects"
+)
+
 ---@param filter gcmon.Filter
 ---@param kind gcmon.Kind
 ---@return boolean
@@ -67,15 +83,18 @@ end
 ---@param self gcmon.History
 ---@param plan table
 local function fill_plan(self, plan)
-  plan.rings, plan.usual, plan.all, plan.least_pause_ms = {}, {}, {}, math.huge
+  plan.rings, plan.usual, plan.all = {}, {}, {}
+  for field in pairs(SCREENED_FIELDS) do
+    plan[field] = math.huge
+  end
   for _, kept in pairs(self.rings) do
     plan.rings[#plan.rings + 1] = matches(kept.filter, plan.kind) and kept.ring or nil
   end
   for _, watch in ipairs(self.watches) do
-    if matches(watch.filter, plan.kind) then
+    if not watch.is_cancelled and matches(watch.filter, plan.kind) then
       table.insert(plan.all, watch)
-      if watch.field == "pause_ms" then
-        plan.least_pause_ms = math.min(plan.least_pause_ms, watch.least)
+      if SCREENED_FIELDS[watch.field] then
+        plan[watch.field] = math.min(plan[watch.field], watch.least)
       else
         table.insert(plan.usual, watch)
       end
@@ -87,6 +106,7 @@ end
 --- A watch that is set after `start` has returned only gathers.
 ---@param filter gcmon.Filter Such as { gen = 2 } or { blocking = true, pause_ms = 20 }.
 ---@param see? gcmon.Watcher
+---@return fun() cancel
 function History:watch(filter, see)
   local watch = { filter = filter, see = see or false, case = self.starting, field = false }
   for field, least in pairs(filter) do
@@ -98,15 +118,18 @@ function History:watch(filter, see)
   if self.starting then
     self.starting.is_watching = true
   end
-  table.insert(self.watches, watch)
-  for _, plan in ipairs(self.plans) do
-    fill_plan(self, plan)
-  end
-end
 
---- Has the rule judged at each slice of time, as one with no watch is. Call it in `start`.
-function History:poll()
-  self.starting.is_polled = true
+  local function replan()
+    for _, plan in ipairs(self.plans) do
+      fill_plan(self, plan)
+    end
+  end
+  table.insert(self.watches, watch)
+  replan()
+  return function()
+    watch.is_cancelled = true
+    replan()
+  end
 end
 
 local KEPT_KINDS = {
@@ -212,7 +235,7 @@ local function adder(self, cases, judge)
     table.insert(self.plans, plan)
     return plan
   end)
-  local next_slice_ms, highest_index = -math.huge, 0
+  local allocated, next_slice_ms, highest_index = self.allocated, -math.huge, 0
 
   local function begin_slice(end_ms)
     self:advance(end_ms)
@@ -227,14 +250,15 @@ local function adder(self, cases, judge)
 
   local function review()
     for _, case in ipairs(cases) do
-      if case.firing or case.needs or case.is_polled then
+      if case.firing or case.needs or not case.is_watching then
         judge(case)
       end
     end
   end
 
   return function(gc)
-    local plan, pause_ms, end_ms, index = plan_of(gc), gc.pause_ms, gc.end_ms, gc.index
+    local gen, gc_type, reason, index, end_ms, allocated_bytes, pause_ms, pins, finalized = read_gc(gc)
+    local plan = plan_of(gc, gen, gc_type, reason)
     local is_new_slice, count = end_ms >= next_slice_ms, self.count + 1
     if is_new_slice then
       begin_slice(end_ms)
@@ -254,13 +278,17 @@ local function adder(self, cases, judge)
 
     local pauses, rings = plan.pauses, plan.rings
     pauses.count, pauses.sum = pauses.count + 1, pauses.sum + pause_ms
+    allocated.sum = allocated.sum + (allocated_bytes or 0)
     for i = 1, #rings do
       local ring = rings[i]
       local at = ring.at % ring.size + 1
       ring.at, ring[at] = at, gc
     end
 
-    local watches = pause_ms < plan.least_pause_ms and plan.usual or plan.all
+    local is_usual = pause_ms < plan.pause_ms
+      and (pins or 0) < plan.pinned_objects
+      and (finalized or 0) < plan.finalize_promoted_objects
+    local watches = is_usual and plan.usual or plan.all
     for i = 1, #watches do
       local watch = watches[i]
       local field = watch.field
@@ -305,11 +333,11 @@ return function(process, window_ms, since_ms, cases, judge)
     pauses = {},
     plans = {},
   }, History)
+  self.allocated = self:tally()
 
   for _, case in ipairs(cases) do
     self.starting, case.firing, case.needs = case, false, "1 GC"
     case.judge = case.rule.start(case.limit, self)
-    case.is_polled = case.is_polled or not case.is_watching
   end
   self.starting = nil
   return self, adder(self, cases, judge)

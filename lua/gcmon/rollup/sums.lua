@@ -84,21 +84,34 @@ function sums.new(kind)
   return cell
 end
 
---- This runs for every GC, so it reads each field once and calls as little as it can.
----@param cell gcmon.RollupSums
+local read_gc = gcmon.getter(
+  "gen",
+  "type",
+  "reason",
+  "pause_ms",
+  "suspend_ms",
+  "interval_ms",
+  "peak_bytes",
+  "after_bytes",
+  "promoted_bytes",
+  "allocated_bytes",
+  "allocated_exact",
+  "pinned_objects"
+)
+
+--- This runs for every GC, so it reads its fields at once and calls as little as it can.
+---@param cell_of fun(gc: gcmon.Gc, gen: integer, type: string, reason: string): gcmon.RollupSums
 ---@param gc gcmon.Gc
 ---@param is_first boolean
-function sums.add(cell, gc, is_first)
-  local pause_ms = gc.pause_ms
+function sums.add(cell_of, gc, is_first)
+  local gen, gc_type, reason, pause_ms, suspend_ms, interval_ms, peak, after, promoted, allocated, exact, pins =
+    read_gc(gc)
+  local cell = cell_of(gc, gen, gc_type, reason)
   cell.pauses:add(pause_ms)
-  if pause_ms > cell.max_suspend_ms then
-    local suspend_ms = gc.suspend_ms or NONE
-    if suspend_ms > cell.max_suspend_ms then
-      cell.max_suspend_ms = suspend_ms
-    end
+  if suspend_ms and suspend_ms > cell.max_suspend_ms then
+    cell.max_suspend_ms = suspend_ms
   end
 
-  local peak, after, promoted = gc.peak_bytes, gc.after_bytes, gc.promoted_bytes
   if peak then
     cell.peak_bytes = cell.peak_bytes + peak
     if peak > cell.max_peak_bytes then
@@ -118,15 +131,14 @@ function sums.add(cell, gc, is_first)
     cell.without_promoted = cell.without_promoted + 1
   end
 
-  local allocated = gc.allocated_bytes
   if allocated then
     cell.allocated_bytes = cell.allocated_bytes + allocated
-    if cell.exact and not gc.allocated_exact then
+    if not exact then
       cell.exact = false
     end
-    local interval_ms = gc.interval_ms or 0
-    if interval_ms > 0 and allocated * 1000.0 > cell.max_allocation_rate * interval_ms then
-      cell.max_allocation_rate = allocated * 1000.0 / interval_ms
+    local rate = interval_ms and interval_ms > 0 and allocated / interval_ms * 1000
+    if rate and rate > cell.max_allocation_rate then
+      cell.max_allocation_rate = rate
     end
   else
     -- What the first GC leaves unknown was mostly allocated before the rollup began.
@@ -135,7 +147,7 @@ function sums.add(cell, gc, is_first)
     cell.pause_without_allocated_ms = cell.pause_without_allocated_ms + pause_ms
   end
 
-  local pinning = gc.pinning
+  local pinning = pins ~= 0 and gc.pinning
   local percent = pinning and ratio(pinning.bytes, pinning.kept_bytes, 100)
   if percent then
     cell.pinned_percent, cell.pinned_count = cell.pinned_percent + percent, cell.pinned_count + 1

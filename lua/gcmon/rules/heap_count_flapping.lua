@@ -15,22 +15,23 @@ return {
     local turns, needs = history:tally(), format.count(limit.min_gcs, "GC")
     local heaps, was_rising, fewest, most = nil, nil, math.maxinteger, 0
 
-    if history.process.settings.server ~= false then
-      -- A background GC is reported out of order, and would seem to turn back.
-      history:watch({ blocking = true }, function(gc)
-        local count = gc.heap_count
-        if count == heaps or not count then
-          return false
-        end
-        local is_rising = heaps and count > heaps
-        if was_rising ~= nil and is_rising ~= was_rising then
-          turns:add(0)
-        end
-        heaps, was_rising = count, is_rising
-        fewest, most = math.min(fewest, count), math.max(most, count)
-        return true
-      end)
-    end
+    -- A background GC is reported out of order, and would seem to turn back.
+    local cancel
+    cancel = history:watch({ blocking = true }, function(gc)
+      local count = gc.heap_count
+      if count == heaps or not count then
+        return false
+      elseif history.process.settings.server == false then
+        return cancel()
+      end
+      local is_rising = heaps and count > heaps
+      if was_rising ~= nil and is_rising ~= was_rising then
+        turns:add(0)
+      end
+      heaps, was_rising = count, is_rising
+      fewest, most = math.min(fewest, count), math.max(most, count)
+      return true
+    end)
 
     return function()
       local lacks = history.count < limit.min_gcs and needs or history:lacks("heap_count")

@@ -2,13 +2,15 @@
 local evidence = require("gcmon.doctor.evidence")
 local format = gcmon.format
 
---- Reading a generation of every GC is costly, so this starts only when there is a reason to.
+local read_gc = gcmon.getter("loh.allocated_bytes")
+
+--- This looks at every GC, so it starts only when there is a reason to.
 ---@param history gcmon.History
 ---@return gcmon.Tally
 local function tally_large_objects(history)
   local allocated = history:tally()
   history:watch({}, function(gc)
-    allocated.sum = allocated.sum + (gc.loh.allocated_bytes or 0)
+    allocated.sum = allocated.sum + (read_gc(gc) or 0)
   end)
   return allocated
 end

@@ -2,6 +2,8 @@
 local evidence = require("gcmon.doctor.evidence")
 local format = gcmon.format
 
+local read_gc = gcmon.getter("promoted_bytes", "suspend_ms")
+
 ---@type gcmon.Rule
 return {
   id = "long-pause-little-work",
@@ -34,7 +36,8 @@ return {
 
     -- This runs for every GC, so it keeps its two rings by hand.
     history:watch({}, function(gc, kind, pause_ms)
-      local promoted, work_ms = gc.promoted_bytes, pause_ms - (gc.suspend_ms or 0)
+      local promoted, suspend_ms = read_gc(gc)
+      local work_ms = pause_ms - (suspend_ms or 0)
       local earlier = by_kind[kind.name]
       if not promoted then
         return false

@@ -3,6 +3,8 @@ local evidence = require("gcmon.doctor.evidence")
 local new_ring = require("gcmon.doctor.ring")
 local format = gcmon.format
 
+local read_gc = gcmon.getter("gen0.allocated_bytes", "gen1.promoted_bytes")
+
 ---@type gcmon.Rule
 return {
   id = "mid-life-crisis",
@@ -19,16 +21,17 @@ return {
     local marks, promoted, allocated = new_ring(limit.gcs), 0, 0
     local needs = format.count(limit.gcs, "gen2 GC") .. " within " .. format.time(history.window_ms)
 
-    -- Nothing before the first gen2 GC counts, so until then no generation is read.
+    -- Nothing before the first gen2 GC counts, so until then other GCs cost nothing.
     local function follow_young_gcs()
       history:watch({}, function(gc, kind)
-        allocated = allocated + (gc.gen0.allocated_bytes or 0)
-        promoted = promoted + (kind.gen == 1 and gc.gen1.promoted_bytes or 0)
+        local gen0_bytes, gen1_bytes = read_gc(gc)
+        allocated = allocated + (gen0_bytes or 0)
+        promoted = promoted + (kind.gen == 1 and gen1_bytes or 0)
       end)
     end
     history:watch({ gen = 2 }, function(gc)
       -- The watch of every GC runs after this one, so it has yet to count this GC.
-      local own_bytes = #marks > 0 and gc.gen0.allocated_bytes or 0
+      local own_bytes = #marks > 0 and read_gc(gc) or 0
       if #marks == 0 then
         follow_young_gcs()
       end

@@ -14,12 +14,8 @@ return {
   },
 
   start = function(limit, history)
-    local allocated, recent = history:tally(), history:keep(10)
+    local allocated, recent = history.allocated, history:keep(10)
     local needs = format.count(limit.min_gcs, "GC") .. " and " .. format.time(limit.min_time)
-    history:poll()
-    history:watch({}, function(gc)
-      allocated.sum = allocated.sum + (gc.allocated_bytes or 0)
-    end)
 
     return function()
       local span_ms, count, pause_ms, worst, worst_ms = history:covered_ms(), history:paused()
