@@ -96,6 +96,13 @@ describe("a record", function()
     assert.matches("after_bytes was unknown", script.run(on_gc("return gc.after_bytes > 5")).stderr)
   end)
 
+  it("gives several fields at once to a getter, whose paths are checked when it is made", function()
+    local code = 'local read = gcmon.getter("reason", "after_bytes", "loh.in_bytes", "blocking") '
+    local lines = script.lines(code .. on_gc("print(read(gc))"), { { loh = { in_bytes = 9 } } })
+    assert.are.same({ "AllocSmall\tnil\t9\ttrue" }, lines)
+    assert.matches("loh.in_bytes", script.refusal('gcmon.getter("loh.in_byte")'))
+  end)
+
   it("is described by gcmon.fields", function()
     local code = [[
       for _, field in ipairs(gcmon.fields()) do
