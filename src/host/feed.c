@@ -61,6 +61,9 @@ static bool add_record(struct feed *feed, const struct tracked *tracked, enum ev
     size_t totals_size = kind == EVENT_GC || kind == EVENT_LOST ? sizeof *totals : 0;
     struct message message = {
         .kind = kind, .watched = tracked->watched, .elapsed_ms = totals->elapsed_ms};
+    if (kind == EVENT_GC_START)
+        message.elapsed_ms =
+            fmax(totals->elapsed_ms, ((const struct gcmon_start *)record)->start_ms);
     char *room = add_message(feed, message, totals_size + record_size(shape, record));
     if (!room)
         return false;

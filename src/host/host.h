@@ -41,6 +41,7 @@ void host_measure_terminal(struct gcmon_host *host);
 /* A Lua state with no script in it. */
 struct script *host_new_checker(struct gcmon_host *host, struct gcmon_error *error);
 
+bool host_has_mail(struct gcmon_host *host);
 void host_read_mail(struct gcmon_host *host);
 
 /* Moves the event clock on, firing the timers on its way. */

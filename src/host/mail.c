@@ -53,6 +53,13 @@ void host_measure_terminal(struct gcmon_host *host) {
     uv_mutex_unlock(&host->mail_lock);
 }
 
+bool host_has_mail(struct gcmon_host *host) {
+    uv_mutex_lock(&host->mail_lock);
+    bool has_mail = host->mail.size > 0;
+    uv_mutex_unlock(&host->mail_lock);
+    return has_mail;
+}
+
 static size_t times_in_a_row(const struct buffer *mail, size_t at) {
     const char *first = mail->bytes + at;
     size_t size = strlen(first) + 1, times = 1;

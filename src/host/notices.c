@@ -94,9 +94,11 @@ void notice_detach(struct gcmon_host *host, const struct watched *watched, enum 
                       watched->gaps, process->totals.lost_events);
         say(host, GCMON_WARNING, &text);
     }
-    if (why == GCMON_EXITED) {
+    if (why == GCMON_EXITED || (why == GCMON_TRUNCATED && process->live)) {
         struct buffer text = subject_of(process);
         buffer_add_text(&text, " has exited");
+        if (why == GCMON_TRUNCATED)
+            buffer_add_text(&text, " abruptly, so its last GCs may be missing");
         say(host, GCMON_NOTE, &text);
     }
     if (!process->trace || (why != GCMON_ENDED && why != GCMON_TRUNCATED))

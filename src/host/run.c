@@ -120,6 +120,12 @@ static bool read_queue(struct gcmon_host *host) {
     return true;
 }
 
+/* Otherwise only records move the clock, so scripts see a replay's times however late those come.
+ */
+static bool is_clock_needed(struct gcmon_host *host, double clock_ms) {
+    return host_next_timer_ms(host) <= clock_ms - LIVE_CLOCK_LAG_MS || host_has_mail(host);
+}
+
 bool gcmon_host_step(struct gcmon_host *host) {
     struct stage *stage = &host->stage;
     watchdog_adopt_thread(stage->watchdog);
@@ -133,7 +139,7 @@ bool gcmon_host_step(struct gcmon_host *host) {
             stage->wall_origin = unix_seconds_now() - clock_ms / 1000;
         if (!read_queue(host))
             finish(host);
-        else if (stage->is_live && !host->has_more)
+        else if (stage->is_live && !host->has_more && is_clock_needed(host, clock_ms))
             host_advance(host, clock_ms - LIVE_CLOCK_LAG_MS);
         if (host->feed.is_dropping)
             engine_nudge(host->engine);
