@@ -16,7 +16,9 @@ Live, TickMB needs --detail allocations, and the XML's mark times need --detail 
   detail = function(given)
     return given.kind == "finalized" and { "finalizers" } or {}
   end,
-  replay_detail = { "allocations", "marks" },
+  replay_detail = function(given)
+    return ({ generations = { "allocations" }, xml = { "marks" } })[given.kind] or {}
+  end,
 }
 
 local out = require("gcmon.output")(options.file)

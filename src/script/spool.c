@@ -7,17 +7,18 @@
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
-#include <uv.h>
 
 enum { PIECE_BYTES = 64 * 1024, MOST_SPOOLS = 1000, MOST_GB = 10 };
+enum { CHECK_ROOM_EVERY_BYTES = 4 * 1000 * 1000, LEAST_FREE_PERCENT = 10, ENOUGH_FREE_GB = 2 };
 
 static const char SPOOL[] = "spool", USAGE[] = "spool usage";
 
 /* What a script's open spools add up to. */
 struct usage {
     int count;
-    uint64_t bytes;
+    uint64_t bytes, unchecked_bytes;
 };
 
 struct spool {
@@ -53,6 +54,21 @@ static struct spool *open_spool(lua_State *L) {
     return spool;
 }
 
+/* The disk may be the one that the monitored program needs. */
+static bool leaves_room(struct spool *spool, size_t size) {
+    struct statvfs disk;
+    spool->usage->unchecked_bytes += size;
+    if (spool->usage->unchecked_bytes < CHECK_ROOM_EVERY_BYTES)
+        return true;
+    spool->usage->unchecked_bytes = 0;
+    if (fstatvfs(fileno(spool->stream), &disk) != 0)
+        return false;
+    errno = ENOSPC;
+    double free_bytes = (double)disk.f_bavail * (double)disk.f_frsize - (double)size;
+    double all_bytes = (double)disk.f_blocks * (double)disk.f_frsize;
+    return free_bytes >= all_bytes * LEAST_FREE_PERCENT / 100 || free_bytes >= ENOUGH_FREE_GB * 1e9;
+}
+
 static int spool_write(lua_State *L) {
     struct spool *spool = open_spool(L);
     if (spool->is_reading)
@@ -67,7 +83,7 @@ static int spool_write(lua_State *L) {
             return luaL_error(L, "a script may set aside at most %d GB; watch for less long",
                               MOST_GB);
         }
-        if (fwrite(bytes, 1, size, spool->stream) != size)
+        if (!leaves_room(spool, size) || fwrite(bytes, 1, size, spool->stream) != size)
             return fail(L);
     }
     lua_settop(L, 1);
@@ -88,10 +104,11 @@ static int spool_read(lua_State *L) {
     return size > 0 ? 1 : close_spool(L);
 }
 
+/* /tmp is often memory, and /var/tmp seldom is. */
 static FILE *open_nameless_file(void) {
-    char folder[PATH_MAX] = "", path[PATH_MAX + 32];
-    uv_os_tmpdir(folder, &(size_t){sizeof folder});
-    snprintf(path, sizeof path, "%s/gcmon-lua-XXXXXX", folder);
+    const char *folder = getenv("TMPDIR");
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s/gcmon-lua-XXXXXX", folder && folder[0] ? folder : "/var/tmp");
     int fd = mkostemp(path, O_CLOEXEC);
     if (fd < 0)
         return NULL;

@@ -20,6 +20,11 @@ local MOST_TYPES, MOST_TYPES_KEPT, MOST_WAITS, LONGEST_GCS = 2000, 200, 200, 10
 ---@field long_waits table[] Longest first: the GC's index, thread, start, length and reason.
 ---@field longest gcmon.Gc[] Blocking GCs, longest first.
 
+---@class gcmon.report.DetailWatcher
+---@field add fun(gc: gcmon.Gc, pause_ms: number)
+---@field update fun()
+---@field finish fun(): gcmon.report.Details
+
 ---@param ranking gcmon.Ranking
 ---@param group string
 ---@param total number
@@ -32,7 +37,7 @@ end
 
 ---@param process gcmon.Process
 ---@param long_pause_ms number
----@return { add: fun(gc: gcmon.Gc), update: fun(), finish: fun(): gcmon.report.Details }
+---@return gcmon.report.DetailWatcher
 return function(process, long_pause_ms)
   local finalized, pinned = new_ranking(MOST_TYPES), new_ranking(MOST_TYPES)
   local finalized_count, pinned_bytes, has = 0, 0, {}
@@ -74,15 +79,15 @@ return function(process, long_pause_ms)
   end
   details.update()
 
-  function details.add(gc)
+  function details.add(gc, pause_ms)
     if has.finalizers or has.pinning then
       add_types(gc)
     end
     if has.waits then
       add_waits(gc)
     end
-    if gc.pause_ms > longest.floor and gc.blocking then
-      longest:add(gc.pause_ms, gc)
+    if pause_ms > longest.floor and gc.blocking then
+      longest:add(pause_ms, gc)
     end
   end
 

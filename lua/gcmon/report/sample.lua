@@ -11,6 +11,9 @@ local pack = snapshot.pack
 local LATEST, LATEST_GEN2, OUTLIERS, LONG_PAUSES = 1000, 500, 3000, 500
 local MOST_SLICES, FEWEST_SLICES, ROWS_PER_SLICE, MOST_HALVINGS = 256, 48, 6, 6
 
+-- Records that outlive their handler slow every allocation of the script, so a long run holds fewer.
+local LONG_RUN_GCS, LATEST_IN_A_LONG_RUN = 10240, 200
+
 -- An outlier pauses this many times as long as its generation's running median, or is a long pause.
 local OUTLIER_FACTOR, MEDIAN_STEP = 3, 1.02
 
@@ -33,7 +36,7 @@ local MOST_HEAPS_UNPACKED, MOST_NAMES_UNPACKED = 2, 8
 ---@field slice_ms number
 
 ---@class gcmon.report.Sample
----@field add fun(gc: gcmon.Gc)
+---@field add fun(gc: gcmon.Gc, pause_ms: number)
 ---@field rows fun(): integer How many rows of tables it would fill now, at most.
 ---@field can_halve fun(): boolean
 ---@field halve fun()
@@ -90,13 +93,21 @@ return function(long_pause_ms, on_growth)
   local medians, is_bulky, add_to_slice = {}, false, timeline.add
   local sample = {}
 
-  function sample.add(gc)
-    if count & 63 == 0 then
-      is_bulky = is_large(gc)
-      on_growth()
+  ---@param gc gcmon.Gc
+  local function take_stock(gc)
+    is_bulky = is_large(gc)
+    if count == LONG_RUN_GCS then
+      latest = repack(latest, math.min(latest.size, LATEST_IN_A_LONG_RUN))
+    end
+    on_growth()
+  end
+
+  function sample.add(gc, pause_ms)
+    if count & 127 == 0 then
+      take_stock(gc)
     end
     count = count + 1
-    local kept, gen, pause_ms = is_bulky and pack(gc) or gc, gc.gen, gc.pause_ms
+    local kept, gen = is_bulky and pack(gc) or gc, gc.gen
     local lane = gen < 2 and gen + 1 or 3
     latest:add(kept)
     if lane == 3 then
@@ -121,7 +132,7 @@ return function(long_pause_ms, on_growth)
   end
 
   function sample.pack()
-    latest = repack(latest, LATEST >> halvings)
+    latest = repack(latest, math.min(latest.size, LATEST >> halvings))
     latest_gen2 = repack(latest_gen2, LATEST_GEN2 >> halvings)
     outliers:trim(OUTLIERS >> halvings)
     timeline.limit(math.max(FEWEST_SLICES, MOST_SLICES >> halvings))
