@@ -52,6 +52,11 @@ describe("the YAML file", function()
     end)
   end
 
+  it("prints the heap stats on its timer", function()
+    assert.not_matches("Heap Stats", cli.output(with_config("stats_mode: {timer: 5m}")))
+    assert.matches("Heap Stats as of", cli.output(with_config("stats_mode: {Timer: 10MS}")))
+  end)
+
   it("may be empty", function()
     assert.are.equal(cli.output(cli.replay {}), cli.output(with_config("# nothing\n")))
   end)

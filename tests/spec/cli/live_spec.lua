@@ -45,8 +45,11 @@ describe("a live run", function()
   it("keeps its memory flat over a storm of GCs #unsanitized", function()
     local monitor = attach { "--where", "gc.gen == 2" }
     local function resident_kb_after(count)
-      app:command("storm " .. count)
-      monitor:wait_for(cli.row(app:collect(1, 2).gcs))
+      local last = app:command("storm " .. count).gcs
+      t.wait_until("a row from after the storm", function()
+        app:collect(1, 2) -- Again and again, since a monitor that fell behind may drop one.
+        return (tonumber(monitor.stdout:match(".*GC# *(%d+)")) or 0) > last
+      end)
       return tonumber(t.read(("/proc/%d/status"):format(monitor.pid)):match("RssAnon:%s*(%d+)"))
     end
     local before = resident_kb_after(5000)
