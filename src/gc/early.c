@@ -1,6 +1,7 @@
 /* In a storm of GCs, one thread's batch of events runs to megabytes, and only its first event is
  * marked as being in order. Holding the rest is needless where their own contents prove that no
- * other thread did anything in between that matters. Records are the same with and without this. */
+ * other thread did anything in between that matters. Records are the same with and without this,
+ * except that a GC beside another thread's lost events may be kept. */
 #include "gc/timeline.h"
 
 enum { SHORTER_THAN_ANY_GC_NS = 5000 };

@@ -60,14 +60,26 @@ static void drop_all(struct timeline *timeline, int64_t ns) {
     forget_previous_gc(timeline);
 }
 
+void give_up_suspension(struct timeline *timeline, struct suspension *suspension, int64_t ns) {
+    remove_suspension(timeline, suspension, ns);
+    drop_all(timeline, ns);
+}
+
 void on_loss(struct timeline *timeline, const struct event *event) {
     struct cursor in = payload_of(event);
     add_to_gap(timeline, event->ns, read_u32(&in), 0);
     /* Steps that were taken early have proved that no GC lacks these events. */
-    if (event->ns < timeline->step.ns)
+    bool concerns_gcs = event->ns >= timeline->step.ns;
+    for (size_t i = timeline->suspension_count; i-- > 0;) {
+        struct suspension *suspension = &timeline->suspensions[i];
+        /* Version 6 need not say whose events were lost. */
+        if (suspension->thread == event->thread || event->thread == 0 ||
+            (may_serve_gc(suspension) && concerns_gcs))
+            remove_suspension(timeline, suspension, event->ns);
+    }
+    if (!concerns_gcs)
         return;
     drop_all(timeline, event->ns);
-    timeline->suspension_count = 0;
     timeline->spare_indexes = 0;
     timeline->step.kind = RESTART_END;
     if (timeline->details)
@@ -75,9 +87,14 @@ void on_loss(struct timeline *timeline, const struct event *event) {
 }
 
 /* Every GC in a whole stream has the next index, but for those that a no-GC region uses up. */
+int64_t skipped_before(const struct timeline *timeline, int64_t index) {
+    bool is_counting = timeline->last_index != GCMON_UNKNOWN;
+    return is_counting ? index - timeline->last_index - 1 - timeline->spare_indexes : 0;
+}
+
 void count_gc_index(struct timeline *timeline, int64_t index, int64_t ns) {
-    int64_t skipped = index - timeline->last_index - 1 - timeline->spare_indexes;
-    if (timeline->last_index != GCMON_UNKNOWN && (skipped > 0 || index <= timeline->last_index)) {
+    int64_t skipped = skipped_before(timeline, index);
+    if (skipped > 0 || index <= timeline->last_index) {
         drop_all(timeline, ns);
         if (!timeline->in_doubt)
             add_to_gap(timeline, ns, 0, skipped > 0 ? skipped : 0);

@@ -31,8 +31,7 @@ void end_pause(struct timeline *timeline, struct suspension *suspension, int64_t
     report_if_whole(timeline, owner, ns);
 }
 
-static void remove_suspension(struct timeline *timeline, struct suspension *suspension,
-                              int64_t ns) {
+void remove_suspension(struct timeline *timeline, struct suspension *suspension, int64_t ns) {
     if (suspension->owner)
         drop_gc(timeline, suspension->owner, ns);
     struct suspension *last = &timeline->suspensions[--timeline->suspension_count];
@@ -88,6 +87,15 @@ static void end_suspension(struct timeline *timeline, struct suspension *suspens
         details_forget_trigger(timeline->details);
 }
 
+/* Only one thread at a time has the others stopped, so one that still seems to has lost events. */
+static void give_up_overtaken(struct timeline *timeline, int64_t ns) {
+    for (size_t i = timeline->suspension_count; i-- > 0;) {
+        struct suspension *other = &timeline->suspensions[i];
+        if (may_serve_gc(other) && other->step == SUSPEND_END && other->suspended_ns < ns)
+            give_up_suspension(timeline, other, ns);
+    }
+}
+
 bool on_suspension_step(struct timeline *timeline, const struct event *event) {
     struct suspension *suspension = suspension_on(timeline, event->thread);
     if (!suspension) /* It began before the stream did, or before a gap. */
@@ -106,6 +114,8 @@ bool on_suspension_step(struct timeline *timeline, const struct event *event) {
         end_suspension(timeline, suspension, event->ns);
     if (event->kind == RESTART_END || !in_order)
         remove_suspension(timeline, suspension, event->ns);
+    else if (event->kind == SUSPEND_END && may_serve_gc(suspension))
+        give_up_overtaken(timeline, event->ns);
     return for_gc;
 }
 

@@ -129,6 +129,18 @@ static void drop_overtaken(struct timeline *timeline, const struct suspension *s
         timeline->unseen_background = !ends_background && !background->in_flight;
 }
 
+/* If the thread that suspends has lost events, its suspension seems to go on into later GCs. */
+static bool can_start_in(const struct timeline *timeline, const struct suspension *suspension,
+                         const struct gcmon_start *start) {
+    const struct collection *first = suspension->owner;
+    if (first && first->gc.blocking)
+        return start->reason == GCMON_PM_FULL_GC;
+    if (first)
+        return start->type == GCMON_NON_CONCURRENT_GC && start->gen < 2 && first->ended_ns == NEVER;
+    return skipped_before(timeline, start->index) <= 0 || start->type == GCMON_FOREGROUND_GC ||
+           start->index == (int64_t)suspension->gcs_so_far + 1;
+}
+
 static bool on_gc_start(struct timeline *timeline, const struct event *event) {
     struct cursor in = payload_of(event);
     struct gcmon_start start = {.index = read_u32(&in)};
@@ -139,6 +151,10 @@ static bool on_gc_start(struct timeline *timeline, const struct event *event) {
     struct suspension *suspension = suspension_for_gc(timeline);
     if (in.failed || start.gen > 2 || start.type > GCMON_FOREGROUND_GC)
         return false;
+    if (suspension && !can_start_in(timeline, suspension, &start)) {
+        give_up_suspension(timeline, suspension, event->ns);
+        suspension = NULL;
+    }
     if (!suspension) {
         miss_gc(timeline, start.index, event->ns);
         timeline->unseen_background |= start.type != GCMON_NON_CONCURRENT_GC;

@@ -15,6 +15,10 @@ static inline int64_t span_ns(int64_t from_ns, int64_t to_ns) {
     return to_ns > from_ns ? to_ns - from_ns : 0;
 }
 
+static inline bool may_serve_gc(const struct suspension *suspension) {
+    return suspension->reason == FOR_GC || suspension->reason == FOR_GC_PREPARATION;
+}
+
 /* timeline.c */
 void report_if_whole(struct timeline *timeline, struct collection *collection, int64_t ns);
 
@@ -22,12 +26,15 @@ void report_if_whole(struct timeline *timeline, struct collection *collection, i
 bool on_suspend_begin(struct timeline *timeline, const struct event *event);
 bool on_suspension_step(struct timeline *timeline, const struct event *event);
 struct suspension *suspension_for_gc(struct timeline *timeline);
+void remove_suspension(struct timeline *timeline, struct suspension *suspension, int64_t ns);
 void give_pause(struct suspension *suspension, struct collection *owner, int64_t ns);
 void end_pause(struct timeline *timeline, struct suspension *suspension, int64_t ns);
 
 /* gaps.c */
 void on_loss(struct timeline *timeline, const struct event *event);
 void tell_gap(struct timeline *timeline, bool gcs_are_counted);
+void give_up_suspension(struct timeline *timeline, struct suspension *suspension, int64_t ns);
+int64_t skipped_before(const struct timeline *timeline, int64_t index);
 void count_gc_index(struct timeline *timeline, int64_t index, int64_t ns);
 void forget_previous_gc(struct timeline *timeline);
 void retire_gc(struct timeline *timeline, struct collection *collection);

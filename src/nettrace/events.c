@@ -14,7 +14,7 @@ enum {
 static inline void name_thread(const struct nettrace *trace, struct event *event, uint64_t thread) {
     const uint64_t *ids = trace->framing.version6 ? map_find(&trace->threads, thread) : NULL;
     event->pid = ids ? (uint32_t)(*ids >> 32) : 0;
-    event->thread = ids ? (uint32_t)*ids : thread;
+    event->thread = ids ? (uint32_t)*ids : trace->framing.version6 ? 0 : thread;
 }
 
 /* `in_turn` says that no event still to come is older, and none that is held. */

@@ -102,6 +102,13 @@ static bool read_object_type(struct framing *framing, struct cursor in, struct g
     return expect(framing, OBJECT_NAME, name_size + 1);
 }
 
+static bool expect_body(struct framing *framing, size_t size) {
+    if (wants(framing, framing->kind))
+        return expect(framing, OBJECT_BODY, framing->padding + size + 1);
+    framing->skipping = framing->padding + size;
+    return expect(framing, OBJECT_SKIPPED, 1);
+}
+
 static bool read_object_name(struct framing *framing, struct cursor in, struct gcmon_error *error) {
     static const char *const names[] = {
         [BLOCK_TRACE] = "Trace",
@@ -118,7 +125,7 @@ static bool read_object_name(struct framing *framing, struct cursor in, struct g
     if (in.end[-1] != TAG_END || framing->kind == BLOCK_UNKNOWN)
         return framing_corrupt(framing, "a block of no known kind", error);
     framing->padding = 0;
-    return framing->kind == BLOCK_TRACE ? expect(framing, OBJECT_BODY, TRACE_OBJECT_BYTES + 1)
+    return framing->kind == BLOCK_TRACE ? expect_body(framing, TRACE_OBJECT_BYTES)
                                         : expect(framing, OBJECT_SIZE, 4);
 }
 
@@ -127,10 +134,7 @@ static bool read_object_size(struct framing *framing, struct cursor in, struct g
     if (size > MAX_BLOCK_BYTES)
         return nettrace_past_limit("bytes in a block", MAX_BLOCK_BYTES, error);
     framing->padding = (size_t)(-framing->offset % 4);
-    if (wants(framing, framing->kind))
-        return expect(framing, OBJECT_BODY, framing->padding + size + 1);
-    framing->skipping = framing->padding + size;
-    return expect(framing, OBJECT_SKIPPED, 1);
+    return expect_body(framing, size);
 }
 
 static bool reach_end(struct framing *framing, struct block *block) {

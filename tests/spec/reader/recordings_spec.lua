@@ -1,5 +1,6 @@
 -- Real recordings give the values that stand beside them, and those that the runtime itself reports.
 local Story = require("spec.reader.story")
+local nettrace = require("spec.reader.nettrace")
 local t = require("support")
 
 local function assert_holds(expected, actual, path)
@@ -84,6 +85,40 @@ describe("a recording", function()
   end)
 end)
 
+describe("a server recording in which one thread loses events for a while", function()
+  local function with_loss(trace, first, count)
+    local damaged, thread, lost = { ticks = trace.ticks }, trace[first].thread, 0
+    for i, event in ipairs(trace) do
+      if i >= first and event.thread == thread and count > 0 then
+        count, lost = count - 1, lost + 1
+      elseif event.thread == thread then
+        table.insert(damaged, setmetatable({ lost = lost }, { __index = event }))
+        lost = 0
+      else
+        table.insert(damaged, event)
+      end
+    end
+    return t.temp_file("damaged.nettrace", nettrace.write(damaged))
+  end
+
+  for _, name in ipairs { "net3.1-server-loh", "net10-server-loh", "net10-server-datas" } do
+    it(name .. " gives no wrong pause", function()
+      local truth, trace =
+        by_index(Story.replay(t.trace(name))), nettrace.parse(t.read(t.trace(name)))
+      math.randomseed(1)
+      for _ = 1, 10 do
+        local first, count = math.random(#trace - 2), math.random(60)
+        local gcs = Story.replay(with_loss(trace, first, count))
+        assert.is_true(#gcs > 0)
+        for _, gc in ipairs(gcs) do
+          local where = ("GC %d, with %d events lost from %d"):format(gc.index, count, first)
+          assert.are.same(truth[gc.index].pauses_ms, gc.pauses_ms, where)
+        end
+      end
+    end)
+  end
+end)
+
 describe("a file from DOTNET_EnableEventPipe", function()
   for _, runtime in ipairs { "8", "11" } do
     it("agrees with the runtime's own report on .NET " .. runtime, function()
@@ -100,7 +135,7 @@ describe("a file from DOTNET_EnableEventPipe", function()
       local totals, reported = app:finish()
       assert.are.equal(0, app:close_stdin():wait().status)
 
-      local gcs, compared = Story.replay(path), 0
+      local gcs, agreeing, blocking = Story.replay(path), 0, 0
       assert.are.equal(totals.gcs, #gcs)
       assert.are.equal("Workload", gcs[1].process.name)
       local found = by_index(gcs)
@@ -109,14 +144,15 @@ describe("a file from DOTNET_EnableEventPipe", function()
         assert.are.equal(truth.gen, gc.gen)
         assert.are.equal(truth.background, gc.type == "BackgroundGC")
         assert.is_true(gc.committed_bytes > 0)
-        -- A background GC commits and frees memory while the runtime takes these figures.
-        if gc.type == "NonConcurrentGC" then
-          assert.are.equal(truth.after_bytes, gc.after_bytes)
-          assert.is_near(truth.committed_bytes, gc.committed_bytes, truth.committed_bytes / 10)
-          compared = compared + 1
+        -- The runtime's figures for a background GC are of its end, and its events' of its start.
+        if gc.blocking then
+          local same = truth.after_bytes == gc.after_bytes
+            and truth.committed_bytes == gc.committed_bytes
+          agreeing, blocking = agreeing + (same and 1 or 0), blocking + 1
         end
       end
-      assert.is_true(compared > 5)
+      -- The program can read a report while the next GC is writing it.
+      assert.is_true(agreeing > 10 and agreeing >= blocking - 1, agreeing .. " of " .. blocking)
     end)
   end
 end)

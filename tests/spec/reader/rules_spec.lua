@@ -137,6 +137,24 @@ describe("a gap", function()
     end)
   end
 
+  it("takes with it the suspension of the thread that had it, and of no other", function()
+    local story = Story.new():on(2):suspend(0, 0):on(3):at(5):suspend(0, 0):on(1):gc { index = 1 }
+    story:on(2):event(7, "I2"):with { lost = 4 }:event(3, "I2"):on(3):restart()
+    assert.are.same({ "start 1", "gc 1", "Other 14 ms", "lost 4 events, nil GCs" }, story:hooks())
+  end)
+
+  it("that hides the end of a suspension does not stretch a pause to the next GC", function()
+    local story = Story.new():suspend(1, 0):on(2):work { index = 1, heaps = 2 }
+    assert.are.same({}, (story:at(50):work { index = 2, heaps = 2 }:gcs()))
+  end)
+
+  it("that hides a whole suspension does not give an earlier one to a background GC", function()
+    local story, gc = Story.new():gc { index = 1 }:suspend(1, 1), background(3)
+    story:on(2):at(50):start(gc):work { index = 4 }
+    story:on(3):suspend(6, 3):restart():finish(gc):histories(gc)
+    assert.are.same({ 1 }, column(story:gcs(), "index"))
+  end)
+
   it("takes with it a young GC whose suspension began with a missing background GC", function()
     local story = Story.new():gc { index = 1 }:suspend(1, 1)
     story
@@ -198,6 +216,29 @@ describe("events", function()
       { gc.gen0.before_bytes, gc.before_bytes, gc.loh.before_bytes }
     )
   end)
+end)
+
+describe("a storm of GCs on one thread", function()
+  for missed = 0, 8 do
+    it(
+      ("is not held for the rest of its batch, when %d events came too early"):format(missed),
+      function()
+        local story = Story.new()
+        for index = 1, 5 do
+          story:at(story.ms + 0.001):gc { index = index }
+        end
+        for _ = 1, missed do
+          table.remove(story, 1)
+        end
+        story[1].sorted = true
+        local start_of_next_block = "\5"
+        local bytes = t.read(story:file { cut = true }) .. start_of_next_block
+        local run = t.start_gcmon { "--replay", "-", "--format", "json", stdin = bytes }
+        run:wait_for('"index":5,')
+        assert.are.equal(missed == 0 and 5 or 4, #t.json_lines(run:close_stdin():wait().stdout))
+      end
+    )
+  end
 end)
 
 describe("the command line in a trace", function()

@@ -1,5 +1,5 @@
 reading = static_library('reading', 'reading.c', dependencies: internals)
-foreach name : ['properties']
+foreach name : ['map', 'properties', 'reader']
   test(
     'reader/' + name,
     executable(name + '_test', name + '_test.c', link_with: reading, dependencies: [internals, cmocka]),

@@ -5,12 +5,18 @@
 
 #include <stdlib.h>
 
-static const struct reader_options plain = {0}, detailed = {.details = EVERY_DETAIL};
+static const struct reader_options plain = {0}, detailed = {.details = EVERY_DETAIL},
+                                   holding = {.holds_every_event = true};
 
 /* TRACES names other traces to try, as a pattern. */
 static void for_each_trace(void (*test)(const char *path, struct buffer bytes)) {
     const char *pattern = getenv("TRACES");
     for_each_file(pattern ? pattern : TRACE("*"), test);
+}
+
+static size_t cut_at_random(struct buffer bytes, uint64_t *seed) {
+    enum { HEADER_BYTES = 102 };
+    return HEADER_BYTES + next_random(seed) % (bytes.size - HEADER_BYTES);
 }
 
 static void assert_same_records(const char *path, struct reading *a, struct reading *b) {
@@ -47,50 +53,53 @@ TEST(any_split_gives_the_same_records) {
     for_each_trace(split);
 }
 
-/* Also checks that taking events early changes nothing. */
-static void read_both_ways(struct reading *reading, const char *path, const void *bytes,
-                           size_t size) {
-    struct reading holding;
-    bool read =
-        reading_of(&holding, bytes, size, (struct reader_options){.holds_every_event = true});
-    assert_int_equal(reading_of(reading, bytes, size, plain), read);
-    assert_same_records(path, reading, &holding);
-    reading_free(&holding);
-}
-
 static void take_early(const char *path, struct buffer bytes) {
-    struct reading reading;
-    read_both_ways(&reading, path, bytes.bytes, bytes.size);
-    reading_free(&reading);
+    uint64_t seed = bytes.size;
+    for (size_t size = bytes.size, cuts = 0; cuts < 10; cuts++) {
+        struct reading early, held;
+        assert_true(reading_of(&early, bytes.bytes, size, plain));
+        assert_true(reading_of(&held, bytes.bytes, size, holding));
+        assert_same_records(path, &early, &held);
+        reading_free(&early);
+        reading_free(&held);
+        size = cut_at_random(bytes, &seed);
+    }
 }
 
 TEST(taking_events_early_changes_no_record) {
     for_each_trace(take_early);
 }
 
+static bool is_true_to(const struct gcmon_gc *gc, const struct gcmon_gc *truth) {
+    return gc->pause_ms == truth->pause_ms && gc->start_ms == truth->start_ms &&
+           gc->type == truth->type && gc->after_bytes == truth->after_bytes &&
+           (gc->interval_ms == truth->interval_ms || gc->interval_ms == GCMON_UNKNOWN) &&
+           (gc->allocated_bytes == truth->allocated_bytes || gc->allocated_exact != true);
+}
+
 static void assert_no_wrong_pause(const char *path, const struct reading *whole, const void *bytes,
                                   size_t size, size_t at) {
-    struct reading part;
-    read_both_ways(&part, path, bytes, size);
-    for (size_t i = 0, k = 0; i < part.gc_count; i++) {
-        const struct gcmon_gc *gc = part.gcs[i];
-        while (k < whole->gc_count && whole->gcs[k]->index != gc->index)
-            k++;
-        const struct gcmon_gc *truth = k < whole->gc_count ? whole->gcs[k++] : NULL;
-        if (!truth || gc->pause_ms != truth->pause_ms || gc->start_ms != truth->start_ms ||
-            gc->type != truth->type || gc->after_bytes != truth->after_bytes)
-            fail_msg("%s, damaged at byte %zu: GC %d is wrong", path, at, (int)gc->index);
+    for (int holds = 0; holds <= 1; holds++) {
+        struct reading part;
+        assert_true(reading_of(&part, bytes, size, holds ? holding : plain));
+        assert_null(part.fault);
+        for (size_t i = 0, k = 0; i < part.gc_count; i++, k++) {
+            while (k < whole->gc_count && whole->gcs[k]->index != part.gcs[i]->index)
+                k++;
+            if (k == whole->gc_count || !is_true_to(part.gcs[i], whole->gcs[k]))
+                fail_msg("%s, damaged at byte %zu: GC %d is wrong", path, at,
+                         (int)part.gcs[i]->index);
+        }
+        reading_free(&part);
     }
-    reading_free(&part);
 }
 
 static void cut(const char *path, struct buffer bytes) {
-    enum { HEADER_BYTES = 102, CUTS = 40 };
     struct reading whole;
     assert_true(reading_of(&whole, bytes.bytes, bytes.size, plain));
     uint64_t seed = bytes.size;
-    for (int i = 0; i < CUTS; i++) {
-        size_t size = HEADER_BYTES + next_random(&seed) % (bytes.size - HEADER_BYTES);
+    for (int i = 0; i < 40; i++) {
+        size_t size = cut_at_random(bytes, &seed);
         assert_no_wrong_pause(path, &whole, bytes.bytes, size, size);
     }
     reading_free(&whole);
@@ -107,6 +116,7 @@ static void remove_blocks(const char *path, struct buffer bytes) {
     struct framing framing = {.wanted = 1U << BLOCK_EVENTS};
     struct cursor in = cursor_over(bytes.bytes, bytes.size);
     struct block block;
+    size_t removed = 0;
     while (framing_next(&framing, &in, &block, &whole.error) == FRAMING_BLOCK &&
            block.kind == BLOCK_EVENTS) {
         enum { BLOCK_HEADER_BYTES = 20 };
@@ -120,7 +130,9 @@ static void remove_blocks(const char *path, struct buffer bytes) {
         buffer_add(&damaged, bytes.bytes + body + size, bytes.size - body - size);
         assert_no_wrong_pause(path, &whole, damaged.bytes, damaged.size, body);
         buffer_free(&damaged);
+        removed++;
     }
+    assert_true(removed > 0);
     framing_free(&framing);
     reading_free(&whole);
 }
