@@ -4,18 +4,32 @@ local kinds = require("gcmon.kinds")
 local json = gcmon.json
 
 local PHASES = { "mark", "plan", "relocate", "compact", "sweep" }
-local PHASE_FIELDS = { "mark_ms", "plan_ms", "relocate_ms", "compact_ms", "sweep_ms" }
 local PAUSES, BACKGROUND, SUSPENSIONS, FIRST_HEAP, FIRST_THREAD = 1, 2, 3, 1000, 10000
 local MOST_THREAD_TRACKS = 1000
+
+-- stylua: ignore start
+local phases_of = gcmon.getter(
+  "phases.mark_ms", "phases.plan_ms", "phases.relocate_ms", "phases.compact_ms", "phases.sweep_ms"
+)
+local sizes_of = gcmon.getter(
+  "gen0.after_bytes", "gen1.after_bytes", "gen2.after_bytes", "loh.after_bytes", "poh.after_bytes"
+)
+local facts_of = gcmon.getter(
+  "index", "reason", "pause_ms", "before_bytes", "after_bytes", "promoted_bytes", "allocated_bytes"
+)
+-- stylua: ignore end
+
+-- Filled anew for each GC.
+local sizes, committed, facts = {}, {}, {}
 
 --- The runtime gives only the length of each phase, so they are laid end to end.
 ---@param track gcmon.TraceTrack
 ---@param gc gcmon.Gc
 ---@param end_ms number
 local function add_phases(track, gc, end_ms)
-  local phases, at_ms = gc.phases, gc.work_start_ms or gc.start_ms + (gc.suspend_ms or 0)
+  local lengths_ms, at_ms = { phases_of(gc) }, gc.work_start_ms or gc.start_ms + (gc.suspend_ms or 0)
   for i = 1, #PHASES do
-    local length_ms = phases[PHASE_FIELDS[i]]
+    local length_ms = lengths_ms[i]
     if length_ms and at_ms < end_ms then
       local to_ms = math.min(at_ms + length_ms, end_ms)
       track(PHASES[i], at_ms, to_ms)
@@ -28,26 +42,18 @@ end
 ---@param gc gcmon.Gc
 ---@param at_ms number
 local function add_counters(process, gc, at_ms)
-  local gen0 = gc.gen0.after_bytes
-  if gen0 then
-    local gen1, gen2, loh, poh = gc.gen1, gc.gen2, gc.loh, gc.poh
-    local sizes = {
-      gen0 = gen0,
-      gen1 = gen1.after_bytes,
-      gen2 = gen2.after_bytes,
-      loh = loh.after_bytes,
-      poh = poh.after_bytes,
-    }
+  sizes.gen0, sizes.gen1, sizes.gen2, sizes.loh, sizes.poh = sizes_of(gc)
+  if sizes.gen0 then
     process.counter("Heap bytes", at_ms, json(sizes))
   end
-  local committed = gc.committed_bytes
-  if committed then
-    process.counter("Committed", at_ms, ('{"bytes":%d}'):format(committed))
+  committed.bytes = gc.committed_bytes
+  if committed.bytes then
+    process.counter("Committed", at_ms, json(committed))
   end
 end
 
 ---@param process gcmon.TraceProcess
----@return { gc: fun(gc: gcmon.Gc), suspension: fun(pause: gcmon.Suspension), lost: fun(gap: gcmon.Gap) }
+---@return table<string, function> handlers For the events `gc`, `suspension` and `lost`.
 return function(process)
   local pauses = process.track(PAUSES, "GC pauses")
   local background = process.track(BACKGROUND, "Background GCs")
@@ -88,16 +94,11 @@ return function(process)
   end
 
   function timeline.gc(gc)
-    local name, start_ms, end_ms, pause_ms = name_of(gc), gc.start_ms, gc.end_ms, gc.pause_ms
-    local args = json {
-      index = gc.index,
-      reason = gc.reason,
-      pause_ms = pause_ms,
-      before_bytes = gc.before_bytes,
-      after_bytes = gc.after_bytes,
-      promoted_bytes = gc.promoted_bytes,
-      allocated_bytes = gc.allocated_bytes,
-    }
+    -- stylua: ignore
+    facts.index, facts.reason, facts.pause_ms, facts.before_bytes, facts.after_bytes,
+      facts.promoted_bytes, facts.allocated_bytes = facts_of(gc)
+    local name, start_ms, end_ms, pause_ms = name_of(gc), gc.start_ms, gc.end_ms, facts.pause_ms
+    local args = json(facts)
 
     if gc.blocking then
       local suspend_ms = gc.suspend_ms or 0

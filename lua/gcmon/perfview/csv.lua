@@ -44,24 +44,35 @@ local EVENTS = "Num,PauseStart,Reason,Gen,PauseMSec,Time In GC,AllocMB,Alloc MB/
   .. "Gen2 Size,Gen2 Surv%,Gen2 Frag%,LOH Size,LOH Surv%,LOH Frag%,"
   .. "FinalizeSurviveMB,Pinned Object,% Pause Time,Suspend Msec"
 
+-- stylua: ignore
+local event_fields_of = gcmon.getter(
+  "index", "start_ms", "reason", "pause_ms", "gen0.allocated_bytes", "peak_bytes", "after_bytes",
+  "promoted_bytes", "finalize_promoted_bytes", "pinned_objects", "pause_percent", "suspend_ms"
+)
+
 ---@param out gcmon.Writer
 function csv.events(out)
-  local write_row, cells = open_table(out, EVENTS), {}
+  local write_row, cells, getters = open_table(out, EVENTS), {}, {}
+  for i, part in ipairs { "gen0.", "gen1.", "gen2.", "loh." } do
+    local percents = { part .. "survival_percent", part .. "fragmentation_percent" }
+    getters[i] = gcmon.getter(part .. "after_bytes", table.unpack(percents))
+  end
+
   gcmon.on("gc", function(gc)
-    local allocated, peak, after = gc.gen0.allocated_bytes, gc.peak_bytes, gc.after_bytes
-    cells[1], cells[2], cells[3] = gc.index, rounded(gc.start_ms), gc.reason
-    cells[4], cells[5] = gcstats.generation_name(gc), rounded(gc.pause_ms)
+    -- stylua: ignore
+    local index, start_ms, reason, pause_ms, allocated, peak, after,
+      promoted, finalizable, pinned, pause_percent, suspend_ms = event_fields_of(gc)
+    cells[1], cells[2], cells[3] = index, rounded(start_ms), reason
+    cells[4], cells[5] = gcstats.generation_name(gc), rounded(pause_ms)
     cells[7], cells[8] = mb(allocated), rounded(gcstats.allocation_rate(gc, allocated))
     cells[9], cells[10], cells[11] = mb(peak), mb(after), rounded(ratio(peak, after))
-    cells[12] = mb(gc.promoted_bytes)
-    for i = 1, #gcstats.GENERATIONS - 1 do
-      local generation, first = gc[gcstats.GENERATIONS[i]], 10 + 3 * i
-      cells[first] = mb(generation.after_bytes)
-      cells[first + 1] = rounded(generation.survival_percent)
-      cells[first + 2] = rounded(generation.fragmentation_percent)
+    cells[12] = mb(promoted)
+    for i = 1, #getters do
+      local at, size, survival, fragmentation = 10 + 3 * i, getters[i](gc)
+      cells[at], cells[at + 1], cells[at + 2] = mb(size), rounded(survival), rounded(fragmentation)
     end
-    cells[25], cells[26] = mb(gc.finalize_promoted_bytes), gc.pinned_objects
-    cells[27], cells[28] = rounded(gc.pause_percent), rounded(gc.suspend_ms)
+    cells[25], cells[26] = mb(finalizable), pinned
+    cells[27], cells[28] = rounded(pause_percent), rounded(suspend_ms)
     write_row(gc.process, cells)
   end)
 end
@@ -79,9 +90,11 @@ local GENERATION_COLUMNS = {
 
 ---@param out gcmon.Writer
 function csv.generations(out)
-  local header = "PauseStart,Num,Gen,GCStop,TickMB"
-  for _, column in ipairs(GENERATION_COLUMNS) do
+  local header, getters = "PauseStart,Num,Gen,GCStop,TickMB", {}
+  for i, column in ipairs(GENERATION_COLUMNS) do
     header = header .. (",#0,#1,#2,#3"):gsub("#", column[1])
+    local field = column[2]
+    getters[i] = gcmon.getter("gen0." .. field, "gen1." .. field, "gen2." .. field, "loh." .. field)
   end
 
   local write_row, cells = open_table(out, header), {}
@@ -90,12 +103,9 @@ function csv.generations(out)
     cells[1], cells[2], cells[3] = rounded(gc.start_ms), gc.index, gcstats.generation_name(gc)
     cells[4] = rounded(started_ms and duration_ms and started_ms + duration_ms)
     cells[5] = sampled and mb((sampled.small_bytes or 0) + (sampled.large_bytes or 0))
-    for i = 1, 4 do
-      local generation = gc[gcstats.GENERATIONS[i]]
-      for group = 1, #GENERATION_COLUMNS do
-        local bytes = generation[GENERATION_COLUMNS[group][2]]
-        cells[1 + 4 * group + i] = bytes and bytes / 1e6
-      end
+    for i = 1, #getters do
+      local at, gen0, gen1, gen2, loh = 2 + 4 * i, getters[i](gc)
+      cells[at], cells[at + 1], cells[at + 2], cells[at + 3] = mb(gen0), mb(gen1), mb(gen2), mb(loh)
     end
     write_row(gc.process, cells)
   end)

@@ -68,28 +68,13 @@ local function event_of(gc)
   )
 end
 
----@param gc gcmon.Gc
----@return string
-local function heap_stats_of(gc)
-  local gen0, gen1, gen2, loh, poh = gc.gen0, gc.gen1, gc.gen2, gc.loh, gc.poh
-  return heap_stats_tag(
-    gen0.after_bytes,
-    gen0.promoted_bytes,
-    gen1.after_bytes,
-    gen1.promoted_bytes,
-    gen2.after_bytes,
-    gen2.promoted_bytes,
-    loh.after_bytes,
-    loh.promoted_bytes,
-    poh.after_bytes,
-    poh.promoted_bytes,
-    gc.finalize_promoted_bytes,
-    gc.finalize_promoted_objects,
-    gc.pinned_objects,
-    gc.sync_blocks,
-    gc.handles
-  )
-end
+-- stylua: ignore
+local heap_stats_of = gcmon.getter(
+  "gen0.after_bytes", "gen0.promoted_bytes", "gen1.after_bytes", "gen1.promoted_bytes",
+  "gen2.after_bytes", "gen2.promoted_bytes", "loh.after_bytes", "loh.promoted_bytes",
+  "poh.after_bytes", "poh.promoted_bytes", "finalize_promoted_bytes", "finalize_promoted_objects",
+  "pinned_objects", "sync_blocks", "handles"
+)
 
 ---@param gc gcmon.Gc
 ---@return string
@@ -184,7 +169,7 @@ end
 ---@param out gcmon.Writer
 ---@param gc gcmon.Gc
 return function(out, gc)
-  out:write(event_of(gc), heap_stats_of(gc), global_history_of(gc))
+  out:write(event_of(gc), heap_stats_tag(heap_stats_of(gc)), global_history_of(gc))
   local heaps = gc.heaps
   if heaps and #heaps > 0 then
     write_histories(out, gc, heaps)

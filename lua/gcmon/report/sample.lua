@@ -2,7 +2,7 @@
 -- outliers, and the extremes of each slice of time. Several processes share one allowance, so each
 -- can be told to make do with half.
 local new_largest = require("gcmon.report.largest")
-local new_ring = require("gcmon.doctor.ring")
+local new_latest = require("gcmon.report.latest")
 local slices = require("gcmon.report.slices")
 local snapshot = require("gcmon.report.snapshot")
 
@@ -11,14 +11,8 @@ local pack = snapshot.pack
 local LATEST, LATEST_GEN2, OUTLIERS, LONG_PAUSES = 1000, 500, 3000, 500
 local MOST_SLICES, FEWEST_SLICES, ROWS_PER_SLICE, MOST_HALVINGS = 256, 48, 6, 6
 
--- Records that outlive their handler slow every allocation of the script, so a long run holds fewer.
-local LONG_RUN_GCS, LATEST_IN_A_LONG_RUN = 10240, 200
-
 -- An outlier pauses this many times as long as its generation's running median, or is a long pause.
 local OUTLIER_FACTOR, MEDIAN_STEP = 3, 1.02
-
--- A record with more heaps, or more types and frames, is too large to keep as it is.
-local MOST_HEAPS_UNPACKED, MOST_NAMES_UNPACKED = 2, 8
 
 ---@class gcmon.report.Kept
 ---@field count integer All GCs, kept or not.
@@ -36,33 +30,12 @@ local MOST_HEAPS_UNPACKED, MOST_NAMES_UNPACKED = 2, 8
 ---@field slice_ms number
 
 ---@class gcmon.report.Sample
----@field add fun(gc: gcmon.Gc, pause_ms: number)
+---@field add fun(gc: gcmon.Gc): number Gives its pause, to save another reading.
 ---@field rows fun(): integer How many rows of tables it would fill now, at most.
 ---@field can_halve fun(): boolean
 ---@field halve fun()
 ---@field pack fun() Shrinks what it holds, once no more GCs will come.
 ---@field finish fun(): gcmon.report.Kept
-
----@param gc gcmon.Gc
----@return boolean
-local function is_large(gc)
-  local names = #(gc.stack or {}) + #(gc.waits or {})
-  for _, part in ipairs { "allocations", "finalized", "pinning" } do
-    names = names + #(gc[part] and gc[part].types or {})
-  end
-  return names > MOST_NAMES_UNPACKED or (gc.heap_count or 1) > MOST_HEAPS_UNPACKED or gc.joins ~= nil
-end
-
----@param ring gcmon.Ring
----@param size integer
----@return gcmon.Ring packed
-local function repack(ring, size)
-  local packed = new_ring(size)
-  for _, gc in ipairs(ring:list(size)) do
-    packed:add(pack(gc))
-  end
-  return packed
-end
 
 ---@param lists table<any, string>[]
 ---@return string[] gcs Each once, by index.
@@ -87,33 +60,22 @@ end
 ---@param on_growth fun() Called now and then, as GCs come.
 ---@return gcmon.report.Sample
 return function(long_pause_ms, on_growth)
-  local latest, latest_gen2 = new_ring(LATEST), new_ring(LATEST_GEN2)
+  local latest, latest_gen2 = new_latest(LATEST), new_latest(LATEST_GEN2)
   local outliers, timeline = new_largest(OUTLIERS), slices.new(MOST_SLICES)
   local count, outlier_count, long_count, halvings = 0, 0, 0, 0
-  local medians, is_bulky, add_to_slice = {}, false, timeline.add
+  local medians, add_to_latest, add_to_slice = {}, latest.add, timeline.add
   local sample = {}
 
-  ---@param gc gcmon.Gc
-  local function take_stock(gc)
-    is_bulky = is_large(gc)
-    if count == LONG_RUN_GCS then
-      latest = repack(latest, math.min(latest.size, LATEST_IN_A_LONG_RUN))
-    end
-    on_growth()
-  end
-
-  function sample.add(gc, pause_ms)
-    if count & 127 == 0 then
-      take_stock(gc)
-    end
+  function sample.add(gc)
     count = count + 1
-    local kept, gen = is_bulky and pack(gc) or gc, gc.gen
-    local lane = gen < 2 and gen + 1 or 3
-    latest:add(kept)
-    if lane == 3 then
-      latest_gen2:add(kept)
+    if count % 128 == 0 then
+      on_growth()
     end
-    add_to_slice(gc, lane, pause_ms)
+    local lane, pause_ms = add_to_slice(gc)
+    add_to_latest(gc)
+    if lane == 3 then
+      latest_gen2.add(gc)
+    end
 
     local median = medians[lane] or pause_ms + 1e-3
     medians[lane] = pause_ms >= median and median * MEDIAN_STEP or median / MEDIAN_STEP
@@ -121,19 +83,21 @@ return function(long_pause_ms, on_growth)
       outlier_count = outlier_count + 1
       long_count = long_count + (pause_ms > long_pause_ms and 1 or 0)
       if pause_ms > outliers.floor then
-        outliers:add(pause_ms, pack(kept))
+        outliers:add(pause_ms, pack(gc))
       end
     end
+    return pause_ms
   end
 
   function sample.rows()
-    local kept = #latest + #latest_gen2 + #outliers.entries + ROWS_PER_SLICE * timeline.count()
-    return math.min(count, kept) + #latest_gen2 + math.min(long_count, LONG_PAUSES >> halvings)
+    local gen2, long = latest_gen2.count(), math.min(long_count, LONG_PAUSES >> halvings)
+    local kept = latest.count() + gen2 + #outliers.entries + ROWS_PER_SLICE * timeline.count()
+    return math.min(count, kept) + gen2 + long
   end
 
   function sample.pack()
-    latest = repack(latest, math.min(latest.size, LATEST >> halvings))
-    latest_gen2 = repack(latest_gen2, LATEST_GEN2 >> halvings)
+    latest.limit(LATEST >> halvings)
+    latest_gen2.limit(LATEST_GEN2 >> halvings)
     outliers:trim(OUTLIERS >> halvings)
     timeline.limit(math.max(FEWEST_SLICES, MOST_SLICES >> halvings))
   end
@@ -151,8 +115,8 @@ return function(long_pause_ms, on_growth)
     sample.pack()
     local kept = {
       count = count,
-      latest_count = #latest,
-      gen2 = latest_gen2:list(),
+      latest_count = latest.count(),
+      gen2 = latest_gen2.list(),
       outliers = outliers:list(),
       outlier_count = outlier_count,
       outlier_floor_ms = outliers.floor,
@@ -164,7 +128,7 @@ return function(long_pause_ms, on_growth)
     end
 
     kept.slices, kept.slice_ms = timeline.finish()
-    local lists = { latest:list(), kept.gen2, kept.outliers }
+    local lists = { latest.list(), kept.gen2, kept.outliers }
     for _, slice in ipairs(kept.slices) do
       lists[#lists + 1] = slice.winners
     end

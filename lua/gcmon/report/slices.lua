@@ -5,6 +5,9 @@ local pack = require("gcmon.report.snapshot").pack
 -- A slice's contests: 1 to 3 are for the longest pause of gen0 to gen2.
 local AFTER, PEAK, RATE = 4, 5, 6
 
+local fields_of =
+  gcmon.getter("gen", "pause_ms", "end_ms", "after_bytes", "peak_bytes", "allocated_bytes", "interval_ms")
+
 local slices = { AFTER = AFTER, PEAK = PEAK, RATE = RATE }
 
 ---@class gcmon.report.Slice
@@ -16,7 +19,7 @@ local slices = { AFTER = AFTER, PEAK = PEAK, RATE = RATE }
 ---@field span_ms number The time in which that was allocated.
 
 ---@class gcmon.report.Slices
----@field add fun(gc: gcmon.Gc, lane: integer, pause_ms: number) `lane` is its generation, from 1.
+---@field add fun(gc: gcmon.Gc): integer, number Gives its generation's contest, and its pause.
 ---@field limit fun(most: integer)
 ---@field count fun(): integer
 ---@field finish fun(): gcmon.report.Slice[], number The slices, and their length in ms.
@@ -91,9 +94,10 @@ function slices.new(most)
     fit()
   end
 
-  -- This runs for every GC, so it reads each field once and calls nothing.
-  function self.add(gc, lane, pause_ms)
-    local end_ms = gc.end_ms
+  -- This runs for every GC, so it reads its fields in one call and makes no other.
+  function self.add(gc)
+    local gen, pause_ms, end_ms, after, peak, allocated, interval_ms = fields_of(gc)
+    local lane = gen < 2 and gen + 1 or 3
     if end_ms >= until_ms then
       begin_slice(end_ms)
     end
@@ -104,15 +108,13 @@ function slices.new(most)
       lows[lane] = pause_ms
     end
 
-    local after, peak, allocated = gc.after_bytes, gc.peak_bytes, gc.allocated_bytes
     if after and after > highs[AFTER] then
       highs[AFTER], winners[AFTER] = after, gc
     end
     if peak and peak > highs[PEAK] then
       highs[PEAK], winners[PEAK] = peak, gc
     end
-    local interval_ms = allocated and (allocated > 0 or gc.allocated_exact) and gc.interval_ms
-    if interval_ms then
+    if allocated and interval_ms and (allocated > 0 or gc.allocated_exact) then
       local span_ms = interval_ms + pause_ms
       slice.allocated_bytes = slice.allocated_bytes + allocated
       slice.span_ms = slice.span_ms + span_ms
@@ -120,6 +122,7 @@ function slices.new(most)
         highs[RATE], winners[RATE] = allocated / span_ms, gc
       end
     end
+    return lane, pause_ms
   end
 
   function self.limit(new_most)
