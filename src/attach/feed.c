@@ -20,7 +20,9 @@ enum {
     FIRST_RUNDOWN_WAIT_MS = 1000,
     RUNDOWN_WAIT_GROWTH = 4,
     LONGEST_RUNDOWN_WAIT_MS = 3600 * 1000,
-    RUNDOWN_WAIT_FOR_EACH_MS = 20
+    RUNDOWN_WAIT_FOR_EACH_MS = 100,
+    /* Of that length, this much is the runtime's writer asleep, which holds nothing up. */
+    HARMLESS_RUNDOWN_MS = 200
 };
 
 struct feed {
@@ -143,8 +145,9 @@ static void on_rundown_ended(void *context, const struct answer *failure) {
     feed->side = NULL;
     feed->rundown = NULL;
     uint64_t length_ms = now_ms(feed) - feed->rundown_began_ms;
+    uint64_t stall_ms = length_ms > HARMLESS_RUNDOWN_MS ? length_ms - HARMLESS_RUNDOWN_MS : 0;
     feed->next_rundown_ms =
-        now_ms(feed) + feed->rundown_wait_ms + length_ms * RUNDOWN_WAIT_FOR_EACH_MS;
+        now_ms(feed) + feed->rundown_wait_ms + stall_ms * RUNDOWN_WAIT_FOR_EACH_MS;
     feed->rundown_wait_ms *= RUNDOWN_WAIT_GROWTH;
     if (feed->rundown_wait_ms > LONGEST_RUNDOWN_WAIT_MS)
         feed->rundown_wait_ms = LONGEST_RUNDOWN_WAIT_MS;

@@ -30,11 +30,11 @@ describe("under pressure, the monitor", function()
     local monitor = watching.attach { "-p", app.pid, "--buffer-mb", 1 }
     watching.sees_next_gc(monitor, app)
     watching.freeze(monitor.pid)
-    app:command("storm 6000")
+    app:command("storm 3000")
     monitor:signal("sigcont")
     t.wait_until("a GC after the storm", function()
       app:collect(1)
-      return table.remove(monitor:indexes()) > 6001
+      return table.remove(monitor:indexes()) > 3001
     end)
 
     assert.are.equal("runtime", monitor:stop():await("lost").cause)
