@@ -71,7 +71,6 @@ end)
 --- A process that thrashes, or is about to be killed, may never finish its GC.
 ---@param process gcmon.Process
 local function watch_running_gcs(process)
-  local attached_at_ms = gcmon.now()
   local index, timer ---@type integer?, gcmon.Timer?
   local function stop_waiting()
     if timer then
@@ -83,9 +82,7 @@ local function watch_running_gcs(process)
     if start.blocking then
       stop_waiting()
       index = start.index
-      -- The clock has yet to reach the start of this GC.
-      local due_ms = attached_at_ms + start.start_ms + options.max_pause_ms + DELIVERY_MS
-      timer = gcmon.after(math.max(due_ms - gcmon.now(), 0), function()
+      timer = gcmon.after(options.max_pause_ms + DELIVERY_MS, function()
         still_paused(process, start)
       end)
     end
