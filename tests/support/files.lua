@@ -65,9 +65,11 @@ end
 
 --- The path is short, since a socket's may hold only 107 bytes.
 ---@param mode? string Octal; "755" unless given, so that tests can act as another user.
+---@param parent? string "/tmp" unless given.
 ---@return string path
-function files.temp_dir(mode)
-  local path = assert(uv.fs_mkdtemp("/tmp/gcmon-XXXXXX"))
+function files.temp_dir(mode, parent)
+  files.make_dir(parent or "/tmp")
+  local path = assert(uv.fs_mkdtemp((parent or "/tmp") .. "/gcmon-XXXXXX"))
   assert(uv.fs_chmod(path, tonumber(mode or "755", 8)))
   cleanup.defer(function()
     files.remove(path)
@@ -83,9 +85,10 @@ function files.temp_file(name, bytes)
 end
 
 ---@param path string A file, or a folder of files.
----@return string copy One that other users can reach.
-function files.public_copy(path)
-  local folder = files.temp_dir()
+---@param parent? string As for `temp_dir`.
+---@return string copy One that other users can reach, if they can reach `parent`.
+function files.public_copy(path, parent)
+  local folder = files.temp_dir(nil, parent)
   if uv.fs_stat(path).type ~= "directory" then
     local copy = folder .. path:match("/[^/]*$")
     assert(uv.fs_copyfile(path, copy))

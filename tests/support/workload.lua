@@ -3,6 +3,7 @@ local dotnet = require("support.dotnet")
 local files = require("support.files")
 local json = require("support.json")
 local needs = require("support.needs")
+local paths = require("support.paths")
 local process = require("support.process")
 local uv = require("luv")
 
@@ -125,6 +126,8 @@ function workload.command(options)
   local folder = dotnet.build("tests/workload") .. "/release_" .. framework
   if options.user then
     folder = files.public_copy(folder)
+  elseif options.prefix then -- It may mount over /tmp, and the project may be there.
+    folder = files.public_copy(folder, paths.cache)
   end
 
   local words = { options.scenario or "interactive", options.seed or 1, options.scale or 1 }
