@@ -90,7 +90,7 @@ local function log_axis(spec, low, high)
   local function place(value)
     return value > low and 100 * math.log(value / low, 10) / decades or 0
   end
-  local ticks, leaders = {}, decades <= 2.01 and { 1, 2, 5 } or { 1 }
+  local ticks, leaders = {}, decades < 1 and { 1, 1.5, 2, 3, 5, 7 } or decades < 2.5 and { 1, 2, 5 } or { 1 }
   for power = math.floor(math.log(low, 10)), math.log(high, 10) + 1, math.ceil(decades / 7) do
     for _, leading in ipairs(leaders) do
       local value = leading * 10.0 ^ power

@@ -16,7 +16,7 @@ local chart = {}
 ---@class gcmon.ChartLayer
 ---@field kind "points"|"line"|"area"|"bars"|"ranges"|"marks" Areas and bars are stacked.
 ---@field points gcmon.ChartPoint[] Stacked layers have theirs at the same x.
----@field color? integer 0 to 5; 5 is grey.
+---@field color? integer 0 to 6; the last two are greys.
 ---@field name? string For the legend.
 ---@field radius? number Of points, in pixels. With 0 they show only under the pointer.
 
@@ -36,7 +36,7 @@ local chart = {}
 ---@field bottom number
 
 local IS_STACKED = { area = true, bars = true }
-local LEAST_BAR_PERCENT, LAST_COLOR = 1.5, 5
+local LEAST_BAR_PERCENT, LAST_COLOR = 1.5, 6
 
 ---@param help? string
 ---@return string
@@ -239,9 +239,9 @@ local LANE_PIXELS, MOST_LANE_LABELS = 20, 16
 ---@param spec gcmon.LaneChart
 function chart.lanes(page, spec)
   local out, x, count = page.out, new_axis(spec.x, {}), #spec.lanes
-  open_figure(page, spec.title, { { name = spec.names[1] }, { name = spec.names[2], color = 1 } })
+  open_figure(page, spec.title, { { name = spec.names[1] }, { name = spec.names[2], color = LAST_COLOR } })
   local height = ("height:%dpx"):format(LANE_PIXELS * math.min(count, MOST_LANE_LABELS))
-  page:open("div", { class = "plot lanes c1" })
+  page:open("div", { class = "plot lanes c" .. LAST_COLOR })
   page:open("svg", { ["aria-label"] = spec.title, style = height })
   write_x_ticks(out, x)
 

@@ -5,6 +5,7 @@ return [[
   --page: #f4f5f8; --card: #fff; --tint: #f6f7fa; --edge: #e1e4eb; --grid: #eceef3;
   --ink: #171b26; --soft: #5b6475; --link: #1d5fd1; --found: #fff3c4;
   --c0: #2b7fe0; --c1: #e8a013; --c2: #d63a6a; --c3: #7d5be0; --c4: #12a58a; --c5: #7b8496;
+  --c6: #d5d9e2;
   --good: #15804c; --warning: #b05f00; --critical: #c8283c;
 }
 @media (prefers-color-scheme: dark) {
@@ -12,11 +13,13 @@ return [[
     --page: #0e1117; --card: #171b24; --tint: #1d222d; --edge: #2b3240; --grid: #232936;
     --ink: #e7eaf1; --soft: #9aa4b7; --link: #7fb2ff; --found: #4a3f12;
     --c0: #4f9df7; --c1: #f2b63f; --c2: #f4648e; --c3: #a288f7; --c4: #2fc7aa; --c5: #8e98ab;
+    --c6: #3a4254;
     --good: #4cc98a; --warning: #f2ae49; --critical: #ff7583;
   }
 }
 .c0 { --c: var(--c0); } .c1 { --c: var(--c1); } .c2 { --c: var(--c2); }
 .c3 { --c: var(--c3); } .c4 { --c: var(--c4); } .c5 { --c: var(--c5); }
+.c6 { --c: var(--c6); }
 
 /* The page */
 * { box-sizing: border-box; }
@@ -62,6 +65,8 @@ section, .grid > figure, .tiles > div {
 section, .grid, .tiles, .banner { margin-top: 12px; }
 section > * + * { margin-top: 10px; }
 section > h2 + p { margin-top: 2px; }
+section:has(> h2 + p:last-child) { display: flex; flex-wrap: wrap; align-items: baseline; }
+section > h2:has(+ p:last-child) { margin-right: 14px; }
 section > h3 { margin-top: 18px; }
 .grid { display: grid; grid-template-columns: repeat(2, minmax(0, 1fr)); gap: 12px; }
 .grid > section { margin: 0; }
@@ -124,7 +129,7 @@ figcaption { display: flex; flex-wrap: wrap; justify-content: space-between; gap
 .plot rect { fill: var(--c, var(--c0)); }
 .plot .bars rect { stroke: var(--card); stroke-width: .75px; }
 .plot rect[data-help]:hover { opacity: .7; }
-.lanes { overflow: hidden; }
+.lanes rect { shape-rendering: crispEdges; }
 #tip {
   position: fixed; z-index: 9; max-width: min(340px, 90vw); padding: 7px 11px; border-radius: 8px;
   background: var(--ink); color: var(--card); font-size: 12.5px; white-space: pre-line;
@@ -136,6 +141,7 @@ figcaption { display: flex; flex-wrap: wrap; justify-content: space-between; gap
 table {
   width: 100%; border-spacing: 0; font-size: 12.5px; font-variant-numeric: tabular-nums;
 }
+table.narrow { width: auto; min-width: min(100%, 780px); }
 th, td { padding: 4px 9px; background: var(--card); text-align: right; }
 td { border-bottom: 1px solid var(--grid); white-space: nowrap; }
 .text { text-align: left; }
@@ -154,10 +160,9 @@ tr:not(.groups) > :first-child { position: sticky; left: 0; z-index: 1; }
 tbody td:first-child { box-shadow: inset 3px 0 var(--c, transparent); }
 tbody tr:hover td { background: var(--tint); }
 tbody tr:target td { background: var(--found); }
-td.bar { position: relative; min-width: 110px; }
-td.bar i {
-  position: absolute; inset: 4px auto 4px 0; border-radius: 3px; background: var(--c, var(--c0));
-  opacity: .25;
+td i {
+  display: inline-block; width: 80px; height: 7px; margin-left: 9px; border-radius: 4px;
+  background: linear-gradient(90deg, var(--c, var(--c0)) var(--share), var(--edge) 0);
 }
 .pager { display: flex; align-items: center; gap: 6px; color: var(--soft); font-size: 12.5px; }
 .pager span { margin-right: auto; }

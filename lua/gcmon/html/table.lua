@@ -2,6 +2,8 @@
 local format = require("gcmon.format")
 local markup = require("gcmon.markup")
 
+local MOST_NARROW_COLUMNS = 7
+
 ---@class gcmon.HtmlColumn
 ---@field [1] string The title.
 ---@field help? string Shown while the pointer or the focus is on the title.
@@ -57,23 +59,20 @@ local function write_head(page, columns)
 end
 
 ---@param column gcmon.HtmlColumn
----@return string start_tag
 ---@return fun(value: any): string content
 local function cell_writer(column)
   local decimals = column.decimals
   if not decimals then
-    return '<td class="text">', markup.escape
+    return markup.escape
   elseif column.bar then
-    return '<td class="bar">',
-      function(percent)
-        return ('<i style="width:%.0f%%"></i>'):format(percent) .. format.number(percent, decimals)
-      end
+    return function(percent)
+      return format.number(percent, decimals) .. ('<i style="--share:%.0f%%"></i>'):format(percent)
+    end
   end
 
   -- Most cells need no commas, and a large table has a hundred thousand of them.
   local plain = "%." .. decimals .. "f"
-  return "<td>",
-    function(number)
+  return function(number)
       return number >= 0 and number < 999 and plain:format(number)
         or format.number(number, decimals)
     end
@@ -84,10 +83,12 @@ end
 return function(page, spec)
   local pieces, writers = {}, {}
   for i, column in ipairs(spec.columns) do
-    pieces[2 * i - 1], writers[i] = cell_writer(column)
+    pieces[2 * i - 1] = column.decimals and "<td>" or '<td class="text">'
+    writers[i] = cell_writer(column)
   end
 
-  page:open("div", { class = "scroll" }):open("table")
+  page:open("div", { class = "scroll" })
+  page:open("table", { class = #spec.columns <= MOST_NARROW_COLUMNS and "narrow" })
   write_head(page, spec.columns)
   page:open("tbody")
   for _, item in ipairs(spec.rows) do

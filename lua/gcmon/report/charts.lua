@@ -10,7 +10,7 @@ local AT = snapshot.AT
 local GREY, SMALL = 5, 1.5
 local PART_NAMES = { "gen0", "gen1", "gen2", "LOH", "POH" }
 local STACKING_ORDER = { 3, 4, 5, 2, 1 } -- The steadiest parts lie at the bottom.
-local BINS, SHORTEST_BIN_MS = 40, 0.001
+local FEWEST_BINS, MOST_BINS, SHORTEST_BIN_MS = 16, 40, 0.001
 
 --- The GCs that a chart draws: all, or each slice's winners of some contests.
 ---@param kept gcmon.report.Kept
@@ -179,11 +179,12 @@ local function distribution_chart(subject)
   end
   local low = math.max(shortest_ms / 1.2, SHORTEST_BIN_MS)
   local high = math.max((all.max_pause_ms or 0) * 1.2, low * 4)
-  local step = (high / low) ^ (1 / BINS)
+  local bins = math.min(MOST_BINS, FEWEST_BINS + all.count // 4)
+  local step = (high / low) ^ (1 / bins)
 
   for lane, pauses in ipairs(subject.pauses) do
     local bars = {}
-    for bin = 1, pauses:count() > 0 and BINS or 0 do
+    for bin = 1, pauses:count() > 0 and bins or 0 do
       bars[bin] = { low * step ^ (bin - 1), 0, to = low * step ^ bin }
     end
     for pause_ms, count in pauses:buckets() do

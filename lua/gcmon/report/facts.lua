@@ -67,7 +67,7 @@ function facts.tiles(page, subject)
   local complete, exact = result.complete, all.allocated_exact
   local paused = bounded(format.time(all.pause_ms), complete) .. " in all"
   local allocated = bounded(format.size(all.allocated_bytes), exact) .. " in all"
-  local suspension = "longest suspension " .. format.time(all.max_suspend_ms)
+  local suspension = "suspending: up to " .. format.time(all.max_suspend_ms)
   local after = "mean after a GC " .. format.size(all.mean_after_bytes)
   page:facts({
     tile("GCs", format.number(all.count), complete, table.concat(counts, ", ")),
