@@ -264,8 +264,13 @@ int native_getter(lua_State *L) {
     struct source *sources = lua_newuserdatauv(L, ((size_t)count + 1) * sizeof *sources, 0);
     for (int i = 0; i < count; i++) {
         const char *path = luaL_checkstring(L, i + 1);
-        if (!source_find(path, &sources[i]) || sources[i].is_in_process)
-            return luaL_error(L, "\"%s\" is no single value of a GC; see --list-fields", path);
+        if (source_find(path, &sources[i]) && !sources[i].is_in_process)
+            continue;
+        push_host_module(L, "columns"); /* It raises for a misspelt path, with the nearest. */
+        lua_getfield(L, -1, "check_path");
+        lua_pushvalue(L, i + 1);
+        lua_call(L, 1, 0);
+        return luaL_error(L, "\"%s\" is no single value of a GC; see --list-fields", path);
     }
     sources[count].field = NULL;
     lua_pushcclosure(L, read_fields, 1);
