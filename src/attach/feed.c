@@ -40,6 +40,7 @@ struct feed {
     bool holding; /* A stream's first bytes wait for `confirm`, and for the first names. */
     struct buffer held;
     bool has_bytes;
+    bool was_cut; /* The latest stream had no end mark. */
     struct recording *recording;
     struct feed_ending ending;
     struct buffer failure;
@@ -243,6 +244,7 @@ static void on_events_ended(void *context, const struct answer *failure) {
         note_failure(feed, failure->failure);
     if (feed->has_bytes) {
         bool has_end_mark = reader_saw_end(feed->reader);
+        feed->was_cut = !has_end_mark;
         feed->ending.runtime_closed = has_end_mark && was_wanted;
         recording_end(feed->recording, has_end_mark);
         sample(feed);
@@ -318,7 +320,7 @@ const struct gcmon_process *feed_process(const struct feed *feed) {
 }
 
 void feed_free(struct feed *feed, enum gcmon_ending why) {
-    reader_end(feed->reader, why);
+    reader_end(feed->reader, why == GCMON_EXITED && feed->was_cut ? GCMON_TRUNCATED : why);
     gcmon_reader_free(feed->reader);
     platform_meter_free(feed->meter);
     buffer_free(&feed->failure);

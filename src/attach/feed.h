@@ -37,7 +37,8 @@ void feed_observe(struct feed *feed);
 /* NULL until the first stream has begun. `feed` may be NULL. */
 const struct gcmon_process *feed_process(const struct feed *feed);
 
-/* Detaches the process. Only while no session is left. */
+/* Detaches the process. Only while no session is left. One that exited without ending its stream
+ * took its last events with it, and is GCMON_TRUNCATED. */
 void feed_free(struct feed *feed, enum gcmon_ending why);
 
 #endif

@@ -99,7 +99,8 @@ describe("among many processes", function()
       end
     end
     for count, entry in ipairs(apps) do
-      assert.are.equal("exited", monitor:await("detach", { pid = entry.pid }).why)
+      local why = count % 5 == 0 and "truncated" or "exited"
+      assert.are.equal(why, monitor:await("detach", { pid = entry.pid }).why)
       assert.are.same(watching.range(1, count), monitor:indexes(entry.pid))
     end
 

@@ -48,7 +48,7 @@ describe("a diagnostic port", function()
     watching.sees_next_gc(monitor, app, app.pid)
     app:kill()
     assert.are.equal("Workload", monitor:await("attach").name)
-    assert.are.equal("exited", monitor:await("detach").why)
+    assert.are.equal("truncated", monitor:await("detach").why)
     monitor:stop()
   end)
 

@@ -43,7 +43,7 @@ describe("a recording", function()
     end)
   end
 
-  it("of a killed process is whole", function()
+  it("of a killed process is whole #thread", function()
     local app = t.workload()
     local live = watching.attach { "-p", app.pid, "--record", path }
     app:collect(4)

@@ -34,19 +34,22 @@ for _, runtime in ipairs(t.runtimes) do
       end)
     end
 
-    it("names the frames of the first GC, and keeps seeing GCs after asking", function()
-      local app = t.workload { runtime = runtime }
-      app:collect(1)
-      local monitor = watching.attach { "-p", app.pid, "--detail", "stacks" }
-      local stack = watching.sees_next_gc(monitor, app).stack
-      assert.matches("Workload.Main", table.concat(stack, "\n"), 1, true)
+    it(
+      "names the frames of the first GC, sees GCs after a rundown, and sees a clean exit",
+      function()
+        local app = t.workload { runtime = runtime }
+        app:collect(1)
+        local monitor = watching.attach { "-p", app.pid, "--detail", "stacks" }
+        local stack = watching.sees_next_gc(monitor, app).stack
+        assert.matches("Workload.Main", table.concat(stack, "\n"), 1, true)
 
-      local other = watching.attach { "-p", app.pid, "--detail", "stacks" }
-      watching.sees_next_gc(other, app)
-      other:stop()
-      watching.sees_next_gc(monitor, app)
-      monitor:stop()
-      assert.are.equal(0, app:exit())
-    end)
+        local other = watching.attach { "-p", app.pid, "--detail", "stacks" }
+        watching.sees_next_gc(other, app)
+        other:stop()
+        watching.sees_next_gc(monitor, app)
+        assert.are.equal(0, app:exit())
+        assert.are.equal("exited", monitor:await("detach").why)
+      end
+    )
   end)
 end

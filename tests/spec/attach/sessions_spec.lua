@@ -151,7 +151,10 @@ describe("a session", function()
       watching.sees_next_gc(monitor, app)
       act(app, monitor)
       assert.are.equal(0, monitor:wait().status, monitor.stderr)
-      assert.are.equal("exited", monitor:await("detach").why)
+      assert.are.equal(
+        app:wait().status == 0 and "exited" or "truncated",
+        monitor:await("detach").why
+      )
       assert.are.same(watching.range(1, #monitor:indexes()), monitor:indexes())
       assert.matches("exited", monitor.stderr)
     end)
