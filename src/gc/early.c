@@ -27,10 +27,20 @@ static bool starts_next(const struct suspension *suspension, const struct event 
            (!suspension || index == suspension->gcs_so_far + 1);
 }
 
-static bool has_one_heap(const struct event *event) {
+static bool is_blocking_on_one_heap(const struct event *event) {
     struct cursor in = payload_of(event);
-    read_u64(&in);
-    return read_u32(&in) == 1;
+    read_u64(&in); /* The budget. */
+    uint32_t heap_count = read_u32(&in);
+    read_bytes(&in, 3 * 4); /* The generation, reductions and reason. */
+    return heap_count == 1 && !(read_u32(&in) & CONCURRENT);
+}
+
+/* A stream that opens inside a GC shows no step to follow on from. But one thread does all of a
+ * blocking GC on one heap, and any GC's last dynamic event comes right before its GCEnd. */
+static bool ends_first_gc(const struct timeline *timeline, const struct event *event) {
+    if (event->kind == GC_END)
+        return event->thread == timeline->dynamic_thread;
+    return event->kind == GLOBAL_HISTORY && is_blocking_on_one_heap(event);
 }
 
 static bool comes_next(const struct timeline *timeline, const struct event *event) {
@@ -41,11 +51,13 @@ static bool comes_next(const struct timeline *timeline, const struct event *even
         return begins_next(timeline, event, follows);
     if (event->kind == DYNAMIC_EVENT)
         return follows && timeline->step.kind >= GC_START && timeline->step.kind < GC_END;
+    if (timeline->step.thread == 0 && ends_first_gc(timeline, event))
+        return true;
 
     if (follows && event->kind == timeline->step.kind + 1 && event->kind <= RESTART_END) {
         if (event->kind == GC_START)
             return starts_next(suspension_on(timeline, event->thread), event);
-        return event->kind != GLOBAL_HISTORY || has_one_heap(event);
+        return event->kind != GLOBAL_HISTORY || is_blocking_on_one_heap(event);
     }
     const struct suspension *suspension = suspension_on(timeline, event->thread);
     return suspension && suspension->reason != FOR_GC &&

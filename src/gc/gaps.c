@@ -65,6 +65,14 @@ void give_up_suspension(struct timeline *timeline, struct suspension *suspension
     drop_all(timeline, ns);
 }
 
+static void start_afresh(struct timeline *timeline) {
+    timeline->spare_indexes = 0;
+    timeline->step.thread = timeline->dynamic_thread = 0;
+    timeline->step.kind = RESTART_END;
+    if (timeline->details)
+        details_forget(timeline->details);
+}
+
 void on_loss(struct timeline *timeline, const struct event *event) {
     struct cursor in = payload_of(event);
     add_to_gap(timeline, event->ns, read_u32(&in), 0);
@@ -80,10 +88,7 @@ void on_loss(struct timeline *timeline, const struct event *event) {
     if (!concerns_gcs)
         return;
     drop_all(timeline, event->ns);
-    timeline->spare_indexes = 0;
-    timeline->step.kind = RESTART_END;
-    if (timeline->details)
-        details_forget(timeline->details);
+    start_afresh(timeline);
 }
 
 /* Every GC in a whole stream has the next index, but for those that a no-GC region uses up. */
@@ -120,9 +125,7 @@ void timeline_resume(struct timeline *timeline, int64_t ns) {
     timeline->in_doubt = timeline->unseen_background = timeline->has_started = false;
     timeline->suspension_count = 0;
     timeline->last_index = GCMON_UNKNOWN;
-    timeline->step.kind = RESTART_END;
-    if (timeline->details)
-        details_forget(timeline->details);
+    start_afresh(timeline);
     add_to_gap(timeline, ns, 0, 0);
     timeline->gap.cause = GCMON_GAP_SESSION;
     tell_gap(timeline, false);

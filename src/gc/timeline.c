@@ -263,6 +263,7 @@ static bool on_heap_stats(struct timeline *timeline, const struct event *event) 
 
 static bool on_dynamic_event(struct timeline *timeline, const struct event *event) {
     struct dynamic dynamic = decode_dynamic(payload_of(event));
+    timeline->dynamic_thread = event->thread;
     if (dynamic.kind == DYNAMIC_COMMITTED && timeline->latest)
         timeline->latest->gc.committed_bytes = dynamic.committed_bytes;
     if (dynamic.kind == DYNAMIC_DECISION) {

@@ -46,12 +46,13 @@ struct timeline {
     bool has_gap; /* A gap waits for the next GC's index, which tells how many were missed. */
     struct gcmon_gap gap;
 
-    /* The latest event that was a step of a GC. */
+    /* The latest event that was a step of a GC. Its thread is 0 at the start and after a gap. */
     struct {
         uint8_t kind;
         uint64_t thread;
         int64_t ns;
     } step;
+    uint64_t dynamic_thread; /* That of the latest dynamic event. */
     uint32_t heap_count;
 };
 

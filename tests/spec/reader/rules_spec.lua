@@ -218,26 +218,28 @@ describe("events", function()
   end)
 end)
 
-describe("a storm of GCs on one thread", function()
-  for missed = 0, 8 do
-    it(
-      ("is not held for the rest of its batch, when %d events came too early"):format(missed),
-      function()
-        local story = Story.new()
-        for index = 1, 5 do
-          story:at(story.ms + 0.001):gc { index = index }
-        end
-        for _ = 1, missed do
-          table.remove(story, 1)
-        end
-        story[1].sorted = true
-        local start_of_next_block = "\5"
-        local bytes = t.read(story:file { cut = true }) .. start_of_next_block
-        local run = t.start_gcmon { "--replay", "-", "--format", "json", stdin = bytes }
-        run:wait_for('"index":5,')
-        assert.are.equal(missed == 0 and 5 or 4, #t.json_lines(run:close_stdin():wait().stdout))
-      end
-    )
+describe("a storm of GCs on one thread is not held for the rest of its batch", function()
+  local function storm(opening)
+    local story = Story.new()
+    for index = 1, 5 do
+      local gc = { index = index, committed = 100 }
+      story:at(story.ms + 0.001):suspend(1, index - 1):start(gc):event(202, "I4 I2 I4 I8")
+      story:histories(gc):committed(100):finish(gc):restart()
+    end
+    for _ = 2, opening do
+      table.remove(story, 1)
+    end
+    story[1].sorted = true
+    local start_of_next_block = "\5"
+    return t.read(story:file { cut = true }) .. start_of_next_block
+  end
+
+  for opening = 1, 12 do
+    it("when the stream opens on a GC's event " .. opening, function()
+      local run = t.start_gcmon { "--replay", "-", "--format", "json", stdin = storm(opening) }
+      run:wait_for('"index":5,')
+      assert.are.equal(opening == 1 and 5 or 4, #t.json_lines(run:close_stdin():wait().stdout))
+    end)
   end
 end)
 
