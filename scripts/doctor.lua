@@ -2,7 +2,7 @@
 local console = require("gcmon.doctor.console")
 local rules = require("gcmon.rules")
 
--- In a copy of this file, add your own: table.insert(rules, require("our_rule"))
+-- In a copy of this file, add your own: table.insert(rules, (require("our_rule")))
 
 local options = gcmon.recipe {
   api = 1,
@@ -10,6 +10,7 @@ local options = gcmon.recipe {
   description = "Findings appear as they are made. At the end come all of them, causes first, and "
     .. "the rules that had too little data. An option starts with the id of its rule.",
   options = console.options(rules),
+  detail = { "marks" }, -- For heap-imbalance. The runtime sends these events anyway.
 }
 
 console.run(rules, options)

@@ -257,7 +257,8 @@ local function adder(self, cases, judge)
   end
 
   return function(gc)
-    local gen, gc_type, reason, index, end_ms, allocated_bytes, pause_ms, pins, finalized = read_gc(gc)
+    local gen, gc_type, reason, index, end_ms, allocated_bytes, pause_ms, pins, finalized =
+      read_gc(gc)
     local plan = plan_of(gc, gen, gc_type, reason)
     local is_new_slice, count = end_ms >= next_slice_ms, self.count + 1
     if is_new_slice then

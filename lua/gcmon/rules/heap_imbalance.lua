@@ -2,16 +2,28 @@
 local new_ring = require("gcmon.doctor.ring")
 local format = gcmon.format
 
+--- `marks` tells what each heap's thread marked. `heaps` tells only where the survivors lie, and
+--- the runtime spreads even one list over all heaps, so that is the second choice.
+---@param gc gcmon.Gc
+---@return table<integer, integer> bytes By heap.
+local function promoted_by_heap(gc)
+  local bytes, marks = {}, gc.marks
+  for i, part in ipairs(marks or gc.heaps or {}) do
+    local heap = marks and part.heap or i
+    bytes[heap] = (bytes[heap] or 0) + (part.promoted_bytes or 0)
+  end
+  return bytes
+end
+
 ---@param gc gcmon.Gc
 ---@param ratio number
 ---@return table? busiest Its busiest heap, if that promoted `ratio` times the mean of the others.
 local function lopsided(gc, ratio)
-  local heaps, most, sum = gc.heaps or {}, 0, 0
-  for _, heap in ipairs(heaps) do
-    local bytes = heap.promoted_bytes or 0
-    most, sum = math.max(most, bytes), sum + bytes
+  local count, most, sum = 0, 0, 0
+  for _, bytes in pairs(promoted_by_heap(gc)) do
+    count, most, sum = count + 1, math.max(most, bytes), sum + bytes
   end
-  local others = #heaps > 1 and (sum - most) / (#heaps - 1)
+  local others = count > 1 and (sum - most) / (count - 1)
   if others and most > 0 and most >= ratio * others then
     return { index = gc.index, busiest_bytes = most, others_bytes = others }
   end
@@ -33,7 +45,7 @@ return {
     local recent, found = history:keep(limit.gcs, "blocking"), new_ring(limit.gcs)
     local needs = format.count(limit.gcs, "blocking GC") .. " on more than one heap"
     history:watch({ blocking = true, pause_ms = limit.ms }, function(gc)
-      local busiest = lopsided(gc, limit.ratio)
+      local busiest = gc.heap_count ~= 1 and lopsided(gc, limit.ratio) or nil
       if busiest then
         found:add(busiest)
       end
