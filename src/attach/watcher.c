@@ -143,8 +143,7 @@ static bool add_named(struct watcher *watcher, struct process_key key, const cha
     struct subject *subject = add_subject(watcher, ORIGIN_NAMED, key, NULL);
     if (!subject)
         return error_no_memory(error);
-    if (!key.pid)
-        buffer_add_text(&subject->channel->path, path);
+    buffer_add_text(&subject->channel->path, path);
     return true;
 }
 
@@ -168,7 +167,7 @@ bool watcher_add(struct watcher *watcher, const struct gcmon_target *target,
     struct process_key key;
     switch (target->kind) {
     case GCMON_TARGET_PID:
-        return subject_check(target->pid, &key, error) && add_named(watcher, key, NULL, error);
+        return subject_check(target->pid, &key, error) && add_named(watcher, key, "", error);
     case GCMON_TARGET_SOCKET:
         return add_socket(watcher, target->path ? target->path : "", error);
     case GCMON_TARGET_ALL:

@@ -109,6 +109,15 @@ describe("a diagnostic port", function()
     monitor:stop()
   end)
 
+  it("of a command only resumes another user's runtime that the command did not start", function()
+    t.needs("root")
+    local monitor =
+      watching.start { "--", "sh", "-c", 'echo "port $DOTNET_DiagnosticPorts" >&2; cat' }
+    local its_port = monitor:wait_for_stderr("port ([^\n]+)\n")
+    t.workload({ user = 65534, env = { DOTNET_DiagnosticPorts = its_port } }):collect(1)
+    assert.are.equal("", monitor:close_stdin():wait().stdout)
+  end)
+
   it("drops a caller that is no runtime, and goes on", function()
     local monitor = listen()
     local stranger, dropped = uv.new_pipe(), false

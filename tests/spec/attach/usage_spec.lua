@@ -6,8 +6,8 @@ local function watch_busy(options)
   local monitor = watching.attach { "-p", app.pid }
   app:command("run churn 1")
   monitor:await("gc", { type = "BackgroundGC" })
+  app:collect(40, 2) -- CPU time moves in steps of 10 ms.
   app:command("run calm 1")
-  app:collect(10, 2)
   return monitor:stop():await("detach"), app
 end
 

@@ -9,3 +9,6 @@ foreach name : ['cgroup', 'identity', 'protocol']
   )
   test('attach-' + name, program)
 endforeach
+
+# tests/fuzz/run builds the fuzzer. This tells the linters how it compiles.
+static_library('reply_fuzz', '../../fuzz/reply_fuzz.c', dependencies: internals, build_by_default: false)
