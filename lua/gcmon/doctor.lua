@@ -51,7 +51,7 @@ local SETTINGS_NOTE = " The runtime reads DOTNET_GC variables as hexadecimal, an
 ---@class gcmon.Case
 ---@field rule gcmon.Rule
 ---@field limit table<string, any>
----@field judge gcmon.Judge
+---@field judge? gcmon.Judge Set anew by each history.
 ---@field is_watching? boolean It tells when it is worth judging. Else each slice of time is.
 ---@field firing? boolean
 ---@field needs? string What it lacked when last judged.

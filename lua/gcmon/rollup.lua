@@ -95,7 +95,8 @@ end
 return function(process)
   local since_ms = process.totals.elapsed_ms
   local complete, lost_events, lost_gcs = true, 0, 0
-  local first, last ---@type gcmon.Gc?, gcmon.Gc?
+  -- In an upvalue, each record would at once turn old for Lua's collector, which is far slower.
+  local ends = { first = false, last = false } ---@type table<string, gcmon.Gc|false>
 
   local cells = {}
   local cell_of = kinds.sorter(function(kind)
@@ -105,8 +106,9 @@ return function(process)
   local add_to, rollup = sums.add, {}
 
   function rollup.add(gc)
+    local first = ends.first
     add_to(cell_of, gc, not first)
-    first, last = first or gc, gc
+    ends.first, ends.last = first or gc, gc
   end
 
   function rollup.lost(gap)
@@ -135,6 +137,7 @@ return function(process)
     add_rows(result, cells)
 
     local allocated_bytes, usage = result.all.allocated_bytes, process.usage
+    local first, last = ends.first, ends.last
     if first and last then
       result.first_index, result.last_index = first.index, last.index
       result.heap_count = last.heap_count

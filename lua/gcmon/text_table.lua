@@ -54,16 +54,15 @@ end
 ---@param column gcmon.TextColumn
 ---@return { text: string, width: integer, style: string? }
 local function prepare(cell, column)
-  local is_styled = type(cell) == "table"
-  local value = cell
-  if is_styled then
-    value = cell[1]
+  local value, its_style = cell, nil
+  if type(cell) == "table" then
+    value, its_style = cell[1], cell.style
   end
   local text, width = measure(value == nil and "-" or tostring(value))
   if width > (column.max_width or width) then
     text, width = measure(text_table.cut(text, column.max_width))
   end
-  return { text = text, width = width, style = is_styled and cell.style or nil }
+  return { text = text, width = width, style = its_style }
 end
 
 ---@param columns gcmon.TextColumn[]

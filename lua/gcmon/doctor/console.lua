@@ -133,12 +133,11 @@ function PRINTERS.csv.verdict(process, verdict)
     local cells = {}
     row.name, row.pid, row.status = process.name, process.pid, status
     for i, column in ipairs(CSV_COLUMNS) do
-      cells[i] = row[column]
+      cells[i] = column == "gcs" and row.gcs and table.concat(row.gcs, " ") or row[column]
     end
     gcmon.write(gcmon.csv(cells, #CSV_COLUMNS))
   end
   for _, finding in ipairs(verdict.findings) do
-    finding.gcs = table.concat(finding.gcs, " ")
     write_row("finding", finding)
   end
   for _, id in ipairs(verdict.passed) do

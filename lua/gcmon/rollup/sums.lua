@@ -74,7 +74,7 @@ local ratio = sums.ratio
 ---@param kind? gcmon.Kind
 ---@return gcmon.RollupSums
 function sums.new(kind)
-  local cell = { kind = kind, pauses = new_histogram(), exact = true }
+  local cell = { kind = kind, pauses = new_histogram(), exact = true } ---@type table<string, any>
   for _, name in ipairs(TOTALS) do
     cell[name] = 0
   end
@@ -104,12 +104,12 @@ local read_gc = gcmon.getter(
 ---@param gc gcmon.Gc
 ---@param is_first boolean
 function sums.add(cell_of, gc, is_first)
-  local gen, gc_type, reason, pause_ms, suspend_ms, interval_ms, peak, after, promoted, allocated, exact, pins =
+  local gen, how, why, pause, suspend, interval, peak, after, promoted, allocated, exact, pins =
     read_gc(gc)
-  local cell = cell_of(gc, gen, gc_type, reason)
-  cell.pauses:add(pause_ms)
-  if suspend_ms and suspend_ms > cell.max_suspend_ms then
-    cell.max_suspend_ms = suspend_ms
+  local cell = cell_of(gc, gen, how, why)
+  cell.pauses:add(pause)
+  if suspend and suspend > cell.max_suspend_ms then
+    cell.max_suspend_ms = suspend
   end
 
   if peak then
@@ -136,7 +136,7 @@ function sums.add(cell_of, gc, is_first)
     if not exact then
       cell.exact = false
     end
-    local rate = interval_ms and interval_ms > 0 and allocated / interval_ms * 1000
+    local rate = interval and interval > 0 and allocated / interval * 1000
     if rate and rate > cell.max_allocation_rate then
       cell.max_allocation_rate = rate
     end
@@ -144,7 +144,7 @@ function sums.add(cell_of, gc, is_first)
     -- What the first GC leaves unknown was mostly allocated before the rollup began.
     cell.exact = cell.exact and is_first
     cell.without_allocated = cell.without_allocated + 1
-    cell.pause_without_allocated_ms = cell.pause_without_allocated_ms + pause_ms
+    cell.pause_without_allocated_ms = cell.pause_without_allocated_ms + pause
   end
 
   local pinning = pins ~= 0 and gc.pinning

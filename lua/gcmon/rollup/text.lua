@@ -286,6 +286,7 @@ end
 function text.lines(result, width)
   width = width or math.maxinteger
   local lines = { style(gcmon.printable(format.process(result.process)), "bold") }
+  ---@type (fun(result: gcmon.RollupResult, width: integer): table, table)[]
   local sections = result.all.count == 0 and { facts_table }
     or { facts_table, generations_table, percentiles_table, histogram_table, reasons_table }
   for i, section in ipairs(sections) do

@@ -17,7 +17,7 @@ return {
   start = function(limit, history)
     local indexes, loads, known = new_ring(limit.gcs), new_ring(limit.gcs), 0
     local needs = format.count(limit.gcs, "gen1 or gen2 GC") .. " with a memory load"
-    local settings, last = history.process.settings, nil
+    local settings, committed_bytes = history.process.settings, nil
     local function level()
       return limit.percent or settings.high_memory_percent or USUAL_LEVEL
     end
@@ -26,7 +26,7 @@ return {
     for gen = 1, 2 do
       history:watch({ gen = gen }, function(gc)
         local load = gc.memory_load_percent
-        known, last = load and known + 1 or 0, gc
+        known, committed_bytes = load and known + 1 or 0, gc.committed_bytes
         indexes:add(history.index)
         loads:add(load or 0)
         return load and load >= level()
@@ -41,7 +41,7 @@ return {
           gcs = indexes:list(),
           load_percent = loads:get(1),
           level_percent = level(),
-          committed_bytes = last.committed_bytes,
+          committed_bytes = committed_bytes,
           resident_bytes = history.process.usage.resident_bytes,
         }
       end

@@ -36,9 +36,9 @@ return {
         return nil, not cpus and "the CPUs that it may use, which only a live run knows" or nil
       end
       local gcs = recent:list()
-      local median_ms = evidence.median(evidence.values(gcs, "pause_ms"))
-      if median_ms >= limit.ms then
-        return { gcs = evidence.indexes(gcs), heap_count = heaps, cpus = cpus, pause_ms = median_ms }
+      local median = evidence.median(evidence.values(gcs, "pause_ms"))
+      if median >= limit.ms then
+        return { gcs = evidence.indexes(gcs), heap_count = heaps, cpus = cpus, pause_ms = median }
       end
     end
   end,

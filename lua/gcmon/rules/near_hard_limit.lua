@@ -64,6 +64,6 @@ return {
     end
     return table.concat(found, " "),
       "Hold less, give the container more memory, or raise `DOTNET_GCHeapHardLimit`. In a "
-        .. "container the limit is 75% of its memory, unless `DOTNET_GCHeapHardLimitPercent` is set."
+        .. "container the limit is 75% of its memory, or `DOTNET_GCHeapHardLimitPercent`."
   end,
 }

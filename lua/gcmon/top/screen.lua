@@ -22,7 +22,7 @@ local ORDERS = {
   { name = "pid", key = "i", field = "pid", rising = true },
 }
 local HINTS = {
-  "sort: p paused  g GCs  w worst  a allocation  h heap  n name  i PID  r reverse   ↑↓ scroll   q quit",
+  "sort: p paused  g GCs  w worst  a alloc  h heap  n name  i PID  r reverse  ↑↓ scroll  q quit",
   "sort: p paused  g GCs  w worst  a alloc  h heap  n name  i PID  r reverse  q quit",
   "sort: p g w a h n i  r reverse  q quit",
   "q quit",

@@ -300,7 +300,7 @@ local RULES = {
         with(FULL_HEAP, { committed_bytes = 90 * MB - 1 }),
         process = LIMITED,
       },
-      ["where there is no limit"] = { FULL_HEAP, process = { settings = { hard_limit_bytes = 0 } } },
+      ["with no limit set"] = { FULL_HEAP, process = { settings = { hard_limit_bytes = 0 } } },
     },
     lacks = {
       ["with 1 gen2 GC"] = { with(FULL_HEAP, { times = 1 }), process = LIMITED },
@@ -332,7 +332,7 @@ local RULES = {
       },
     },
     passes = {
-      ["at 9 of 20"] = { server_gc(9, 20, 4 * MB), server_gc(20, 20, MB), server_gc(9, 20, 4 * MB) },
+      ["at 9"] = { server_gc(9, 20, 4 * MB), server_gc(20, 20, MB), server_gc(9, 20, 4 * MB) },
       ["under 20 ms"] = { server_gc(20, 19.9, 4 * MB) },
       ["under 4 times"] = { server_gc(20, 20, 4 * MB - 1) },
     },
@@ -426,7 +426,7 @@ end
 
 it("has cases for every bundled rule", function()
   local run = testing.run {
-    code = 'for _, rule in ipairs(require("gcmon.rules")) do print(rule.id) end gcmon.on("gc", type)',
+    code = 'for _, rule in ipairs(require("gcmon.rules")) do print(rule.id) end',
     records = { {} },
   }
   assert.are.equal(21, #run.lines)
