@@ -50,31 +50,30 @@
 
 #define GCMON_ENUMERATOR(constant, name) GCMON_##constant,
 
-#define GCMON_TYPE_VALUES(X)                \
-    X(NON_CONCURRENT_GC, "NonConcurrentGC") \
-    X(BACKGROUND_GC, "BackgroundGC") X(FOREGROUND_GC, "ForegroundGC")
+/* clang-format off */
+#define GCMON_TYPE_VALUES(X) \
+    X(NON_CONCURRENT_GC, "NonConcurrentGC") X(BACKGROUND_GC, "BackgroundGC") \
+    X(FOREGROUND_GC, "ForegroundGC")
 enum gcmon_type { GCMON_TYPE_VALUES(GCMON_ENUMERATOR) };
 
-#define GCMON_REASON_VALUES(X)                                                                     \
-    X(ALLOC_SMALL, "AllocSmall")                                                                   \
-    X(INDUCED, "Induced")                                                                          \
-    X(LOW_MEMORY, "LowMemory") X(EMPTY, "Empty") X(ALLOC_LARGE, "AllocLarge") X(OUT_OF_SPACE_SOH,  \
-                                                                                "OutOfSpaceSOH")   \
-        X(OUT_OF_SPACE_LOH, "OutOfSpaceLOH") X(INDUCED_NOT_FORCED, "InducedNotForced")             \
-            X(INTERNAL, "Internal") X(INDUCED_LOW_MEMORY, "InducedLowMemory")                      \
-                X(INDUCED_COMPACTING, "InducedCompacting") X(LOW_MEMORY_HOST, "LowMemoryHost")     \
-                    X(PM_FULL_GC, "PMFullGC") X(LOW_MEMORY_HOST_BLOCKING, "LowMemoryHostBlocking") \
-                        X(BGC_TUNING_SOH, "BgcTuningSOH") X(BGC_TUNING_LOH, "BgcTuningLOH")        \
-                            X(BGC_STEPPING, "BgcStepping")                                         \
-                                X(INDUCED_AGGRESSIVE, "InducedAggressive")
+#define GCMON_REASON_VALUES(X) \
+    X(ALLOC_SMALL, "AllocSmall") X(INDUCED, "Induced") X(LOW_MEMORY, "LowMemory") \
+    X(EMPTY, "Empty") X(ALLOC_LARGE, "AllocLarge") \
+    X(OUT_OF_SPACE_SOH,  \
+                                                                                "OutOfSpaceSOH") \
+    X(OUT_OF_SPACE_LOH, "OutOfSpaceLOH") X(INDUCED_NOT_FORCED, "InducedNotForced") \
+    X(INTERNAL, "Internal") X(INDUCED_LOW_MEMORY, "InducedLowMemory") \
+    X(INDUCED_COMPACTING, "InducedCompacting") X(LOW_MEMORY_HOST, "LowMemoryHost") \
+    X(PM_FULL_GC, "PMFullGC") X(LOW_MEMORY_HOST_BLOCKING, "LowMemoryHostBlocking") \
+    X(BGC_TUNING_SOH, "BgcTuningSOH") X(BGC_TUNING_LOH, "BgcTuningLOH") \
+    X(BGC_STEPPING, "BgcStepping") X(INDUCED_AGGRESSIVE, "InducedAggressive")
 enum gcmon_reason { GCMON_REASON_VALUES(GCMON_ENUMERATOR) };
 
 /* A set of details has bit `1u << GCMON_DETAIL_...` for each. */
-#define GCMON_DETAIL_VALUES(X)                                                               \
-    X(DETAIL_STACKS, "stacks")                                                               \
-    X(DETAIL_ALLOCATIONS, "allocations")                                                     \
+#define GCMON_DETAIL_VALUES(X) \
+    X(DETAIL_STACKS, "stacks") X(DETAIL_ALLOCATIONS, "allocations") \
     X(DETAIL_FINALIZERS, "finalizers") X(DETAIL_PINNING, "pinning") X(DETAIL_MARKS, "marks") \
-        X(DETAIL_JOINS, "joins") X(DETAIL_WAITS, "waits") X(DETAIL_HEAPS, "heaps")
+    X(DETAIL_JOINS, "joins") X(DETAIL_WAITS, "waits") X(DETAIL_HEAPS, "heaps")
 enum gcmon_detail { GCMON_DETAIL_VALUES(GCMON_ENUMERATOR) };
 
 #define GCMON_GAP_CAUSE_VALUES(X) \
@@ -84,12 +83,14 @@ enum gcmon_gap_cause { GCMON_GAP_CAUSE_VALUES(GCMON_ENUMERATOR) };
 /* Why watching ended: the process exited, the monitor stopped, the trace ended, it was cut short,
  * or something failed. */
 #define GCMON_ENDING_VALUES(X) \
-    X(EXITED, "exited")        \
-    X(STOPPED, "stopped") X(ENDED, "ended") X(TRUNCATED, "truncated") X(FAILED, "failed")
+    X(EXITED, "exited") X(STOPPED, "stopped") X(ENDED, "ended") X(TRUNCATED, "truncated") \
+    X(FAILED, "failed")
 enum gcmon_ending { GCMON_ENDING_VALUES(GCMON_ENUMERATOR) };
 
-#define GCMON_HEAP_KIND_VALUES(X) X(SMALL, "small") X(LARGE, "large") X(PINNED, "pinned")
+#define GCMON_HEAP_KIND_VALUES(X) \
+    X(SMALL, "small") X(LARGE, "large") X(PINNED, "pinned")
 enum gcmon_heap_kind { GCMON_HEAP_KIND_VALUES(GCMON_ENUMERATOR) };
+/* clang-format on */
 
 /* ---- The parts of a record. `reserved` lets a part grow inside the struct that holds it. ---- */
 

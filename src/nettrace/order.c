@@ -65,8 +65,10 @@ static struct run *begin_run(struct order *order, int64_t ns, size_t capacity) {
 static void release_oldest(struct order *order, const struct nettrace_listener *listener) {
     struct run *run = order->heap[0];
     struct event event;
-    memcpy(&event, run->bytes + run->taken, HELD_BYTES);
-    event.payload = run->bytes + run->taken + HELD_BYTES;
+    /* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): a run leaves the heap before it is freed. */
+    const uint8_t *held = run->bytes + run->taken;
+    memcpy(&event, held, HELD_BYTES);
+    event.payload = held + HELD_BYTES;
     run->taken += HELD_BYTES + event.size;
     listener->event(listener->context, &event);
 

@@ -1,8 +1,8 @@
--- Takes a nettrace apart into a list of events, and writes such a list in any version of the format.
+-- Takes a nettrace apart into a list of events, and writes such a list in any version of it.
 --
--- An event is { provider, id, version, pid, thread, ticks, payload, stack, sorted, lost }, where `lost`
--- is the number of events that its thread lost just before it. { point = ticks } is a sequence point,
--- and { flush = true } ends a block.
+-- An event is { provider, id, version, pid, thread, ticks, payload, stack, sorted, lost }, where
+-- `lost` is the number of events that its thread lost just before it. { point = ticks } is a
+-- sequence point, and { flush = true } ends a block.
 local nettrace = { RUNTIME = "Microsoft-Windows-DotNETRuntime" }
 
 local pack, unpack = string.pack, string.unpack
@@ -15,7 +15,7 @@ function nettrace.utf16(text)
   end) .. "\0\0"
 end
 
--- Reading ------------------------------------------------------------------------------------------
+-- Reading -----------------------------------------------------------------------------------------
 
 local function each_row(body, visit)
   local at, row = unpack("<I2", body) + 1, { type = 0, thread = 0, stack = 0, ticks = 0, size = 0 }
@@ -94,7 +94,7 @@ function nettrace.parse(bytes)
   return trace
 end
 
--- Writing ------------------------------------------------------------------------------------------
+-- Writing -----------------------------------------------------------------------------------------
 
 local function varint(value)
   local bytes = {}
@@ -270,7 +270,7 @@ function Writer:header(trace)
 end
 
 ---@param trace table Events, with header fields if wanted. With `many` the header names no process.
----@param format? { version?: integer, plain?: boolean, cut?: boolean } `cut` leaves out the end mark.
+---@param format? { version?: integer, plain?: boolean, cut?: boolean } `cut`: no end mark.
 ---@return string bytes
 function nettrace.write(trace, format)
   format = format or {}

@@ -1,4 +1,4 @@
--- Real recordings give the values that stand beside them, and those that the runtime itself reports.
+-- Real recordings give the values that stand beside them, and those that the runtime reports.
 local Story = require("spec.reader.story")
 local nettrace = require("spec.reader.nettrace")
 local t = require("support")

@@ -18,7 +18,7 @@ describe("a background GC with GCs inside it", function()
       Story.new(), background(2, { committed = 2000, gen0 = { 500, 70 }, loh = { 300, 100 } })
     story:at(10):gc { index = 1, gen0 = { 400, 0 }, loh = { 200, 200 } } -- Until 18.
     story:at(30):suspend(1, 1):start(gc) -- Its first pause ends at 34.
-    story:work { index = 3, committed = 3000, gen0 = { 500, 10 }, loh = { 300, 300 } }:restart() -- 41
+    story:work { index = 3, committed = 3000, gen0 = { 500, 10 }, loh = { 300, 300 } }:restart()
     story:at(50):on(2):suspend(6, 2):restart() -- 53
     story:at(60):on(1):gc {
       index = 4,

@@ -84,7 +84,7 @@ function Story:start(gc)
   return gc.committed and self:committed(gc.committed) or self
 end
 
----@param gc table Also heaps, conditions, phases, and for gen0 and loh each heap's { before, after }.
+---@param gc table Also heaps, conditions, phases, and each heap's { before, after } for gen0, loh.
 function Story:histories(gc)
   local phases = gc.phases or {}
   local layout = "I8 I4 I4 I4 I4 I4 I2 I4 I4 I4 I4 I4" .. (" I4"):rep(#phases)
@@ -159,8 +159,12 @@ function Story:hooks(format)
     "-e",
     [[gcmon.on("gc_start", function(start) print("start " .. start.index) end)
       gcmon.on("gc", function(gc) print("gc " .. gc.index) end)
-      gcmon.on("suspension", function(pause) print(("%s %g ms"):format(pause.reason, pause.pause_ms)) end)
-      gcmon.on("lost", function(gap) print(("lost %s events, %s GCs"):format(gap.events, gap.gcs)) end)]],
+      gcmon.on("suspension", function(pause)
+        print(("%s %g ms"):format(pause.reason, pause.pause_ms))
+      end)
+      gcmon.on("lost", function(gap)
+        print(("lost %s events, %s GCs"):format(gap.events, gap.gcs))
+      end)]],
   }
   assert(run.status == 0, run.stderr)
   return t.lines(run.stdout)

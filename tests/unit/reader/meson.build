@@ -1,4 +1,5 @@
-reading = static_library('reading', 'reading.c', dependencies: internals)
+# The fuzzer's harness is compiled here too, so that it cannot fall behind.
+reading = static_library('reading', 'reading.c', '../../fuzz/reader_fuzz.c', dependencies: internals)
 foreach name : ['map', 'properties', 'reader']
   test(
     'reader/' + name,

@@ -23,8 +23,9 @@ uint64_t next_random(uint64_t *state) {
 static const char *compare_records(const struct shape *shape, const char *a, const char *b);
 
 static bool is_possible(const char *name, double value) {
-    return value == GCMON_UNKNOWN ||
-           (value >= 0 && isfinite(value) && (value <= 100 || !strstr(name, "_percent")));
+    /* NOLINTNEXTLINE(clang-analyzer-core.NonNullParamChecker): every field has a name. */
+    bool exceeds_whole = value > 100 && strstr(name, "_percent");
+    return value == GCMON_UNKNOWN || (value >= 0 && isfinite(value) && !exceeds_whole);
 }
 
 static bool are_same_text(const char *a, const char *b) {
