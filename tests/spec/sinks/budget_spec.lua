@@ -173,6 +173,14 @@ describe("the recipe budget", function()
       assert_verdict(0, "within the limit", gate("max_pause_ms=50000", { scenario = "steady" }))
     end)
 
+    it("fails a process that is killed, since its last events go with it", function()
+      local app = t.workload()
+      local monitor = t.start_gcmon { "-p", app.pid, "budget", "max_pause_ms=100000" }
+      monitor:wait_for_stderr("attached to")
+      app:signal("sigkill")
+      assert_verdict(3, "cut short", monitor:wait())
+    end)
+
     it("counts the time after the last GC", function()
       local app = t.workload()
       local monitor = t.start_gcmon {
