@@ -65,7 +65,7 @@ describe("a dump", function()
     end)
   end)
 
-  it("is taken one at a time, and holds up the end of the run #thread", function()
+  it("is taken one at a time, and holds up the end of the run", function()
     local first, second = t.workload(), t.workload()
     local both = [[
       local seen = {}
