@@ -91,8 +91,9 @@ gcmon.each_process(function(process)
     gauge.sample()
     local entry = { row = gauge.row(), trends = gauge.trends, until_ms = gcmon.now() + LINGER_MS }
     gauges[process], entry.row.ended = nil, why
+    entry.is_gone = process.live and why ~= "stopped"
     table.insert(ended, entry)
-    if #ended > MOST_ENDED and why == "exited" then
+    if #ended > MOST_ENDED and entry.is_gone then
       table.remove(ended, 1)
     end
   end)

@@ -1,5 +1,5 @@
 -- The rules that take minutes, gigabytes or a quiet machine to provoke, at their defaults.
--- Run it with: tools/test tests/bench/doctor_spec.lua
+-- Run it with: tools/build && lua5.4 "$(command -v busted)" tests/bench/doctor_spec.lua
 local examining = require("support.examining")
 local t = require("support")
 

@@ -235,23 +235,26 @@ end
 ---@return gcmon.TextColumn[], gcmon.TextCell[][]
 local function histogram_table(result, width)
   local kinds = #result.kinds > 1 and result.kinds or {}
-  local columns, rows, top =
-    { { "Pauses up to", left = true }, { "GCs" }, { "", left = true } }, {}, 0
+  local columns, rows, top = { { "Pauses up to", left = true }, { "GCs" } }, {}, 0
   for _, kind in ipairs(kinds) do
-    table.insert(columns, { kind.name, drop = 1 })
+    local title = kind.name:gsub("foreground", "fg"):gsub("background", "bg")
+    table.insert(columns, { title, drop = 1 })
+    width = width - #title
   end
+  table.insert(columns, { "", left = true, drop = 2 })
   for _, bin in ipairs(result.all.histogram) do
     top = math.max(top, bin.count)
   end
 
   for i, bin in ipairs(result.all.histogram) do
-    local edge = bin.to_ms < 1000 and ("%6g ms"):format(bin.to_ms)
-      or ("%6g s"):format(bin.to_ms / 1000)
-    rows[i] = { edge, format.count(bin.count), bar(bin.count, top, width) }
+    local is_short = bin.to_ms < 1000
+    local edge = (is_short and "%6g ms" or "%6g s"):format(bin.to_ms / (is_short and 1 or 1000))
+    rows[i] = { edge, format.count(bin.count) }
     for _, kind in ipairs(kinds) do
       local count = kind.histogram[i].count
       table.insert(rows[i], count > 0 and format.count(count) or { "·", style = "dim" })
     end
+    table.insert(rows[i], bar(bin.count, top, math.max(width, 0)))
   end
   return columns, rows
 end

@@ -18,7 +18,7 @@ return {
   end,
 
   describe = function(facts)
-    return ("%s in a row began with gen2 full of holes: last %s, or %s of it."):format(
+    return ("%s in a row began with gen2 full of holes, lately %s, or %s of it."):format(
       format.count(facts.count, "background GC"),
       format.size(facts.free_bytes),
       format.percent(facts.free_percent, 0)

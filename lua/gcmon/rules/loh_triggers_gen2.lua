@@ -59,7 +59,7 @@ return {
       format.time(facts.span_ms)
     )
     local rate = evidence.rate(facts.bytes_per_second, facts.exact)
-    return found .. (rate and (" Large objects take %s."):format(rate) or ""),
+    return found .. (rate and (" Allocation on the LOH is %s."):format(rate) or ""),
       evidence.command(process, "allocations")
         .. " finds the objects of 85,000 bytes or more. Rent them from `ArrayPool<T>.Shared`, or "
         .. "stream the data in pieces. If neither is possible, raise `DOTNET_GCLOHThreshold`."

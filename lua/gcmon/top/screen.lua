@@ -7,8 +7,9 @@ local format, style = gcmon.format, gcmon.style
 local screen = {}
 
 local FRAME_LINES = 3 -- The title, the header and the keys.
-local SHORTEST_TREND, LONGEST_TREND = 8, 60
+local SHORTEST_TREND, LONGEST_TREND = 7, 60
 local FIGURES_WIDTH, TOTALS_WIDTH, GAP = 57, 16, 2 -- Of the columns, with their gaps.
+local TREND_HEADROOM = 1.45 -- Keeps the trends of two rows from touching.
 local LEAST_TREND_PERCENT = 1 -- Below this share of time paused, a trend stays low.
 
 ---@type { name: string, key: string, field: string, rising: boolean? }[]
@@ -23,7 +24,7 @@ local ORDERS = {
 }
 local HINTS = {
   "sort: p paused  g GCs  w worst  a alloc  h heap  n name  i PID  r reverse  ↑↓ scroll  q quit",
-  "sort: p paused  g GCs  w worst  a alloc  h heap  n name  i PID  r reverse  q quit",
+  "p paused  g GCs  w worst  a alloc  h heap  n name  i PID  r reverse  q quit",
   "sort: p g w a h n i  r reverse  q quit",
   "q quit",
 }
@@ -37,6 +38,8 @@ end
 ---@class gcmon.TopEntry
 ---@field row gcmon.TopRow
 ---@field trends table<string, any[]>
+---@field is_gone? boolean It was lost while the run went on.
+---@field until_ms? number When a process that is no longer watched leaves the screen.
 
 ---@class gcmon.TopScreen
 ---@field package order table
@@ -98,7 +101,7 @@ local function trend_line(values, width, least_top)
     last[i] = values[#values - width + i] or false
     top = math.max(top, last[i] or 0)
   end
-  return text_chart.sparkline(last, top)
+  return text_chart.sparkline(last, top * TREND_HEADROOM)
 end
 
 ---@param entry gcmon.TopEntry
@@ -110,7 +113,7 @@ local function cells_of(entry, trend_width)
   local paused_style = heat(row.pause_percent, 5, 10)
   local cells = {
     { row.pid },
-    { (row.name or "-") .. (row.ended == "exited" and " (exited)" or "") },
+    { (row.name or "-") .. (entry.is_gone and " (gone)" or "") },
     { bound(complete, format.number(rate, (rate or 0) < 100 and 1 or 0)) },
     { bound(complete, format.percent(row.pause_percent)), style = paused_style },
     {
@@ -124,7 +127,7 @@ local function cells_of(entry, trend_width)
     { format.count(row.count) },
     { format.count(row.gen2_count) },
   }
-  for _, cell in ipairs(row.ended == "exited" and cells or {}) do
+  for _, cell in ipairs(entry.is_gone and cells or {}) do
     cell.style = "dim"
   end
   return cells
@@ -165,11 +168,11 @@ local function share_room(entries, width)
   local longest = #"NAME" + 1
   for _, entry in ipairs(entries) do
     local row = entry.row
-    longest = math.max(longest, gcmon.width(row.name or "") + (row.ended == "exited" and 9 or 0))
+    longest = math.max(longest, gcmon.width(row.name or "") + (entry.is_gone and #" (gone)" or 0))
   end
-  local name_width = math.min(longest, math.max(width // 4, math.min(14, width - 9), 1))
+  local name_width = math.min(longest, math.max((width - 40) // 3, math.min(14, width - 9), 1))
   local spare = width - name_width - FIGURES_WIDTH
-  if spare >= TOTALS_WIDTH + 4 * SHORTEST_TREND then
+  if spare >= TOTALS_WIDTH + 5 * SHORTEST_TREND then
     spare = spare - TOTALS_WIDTH
   end
   local trend_width = spare // (spare >= 2 * (SHORTEST_TREND + GAP) and 2 or 1) - GAP
@@ -186,7 +189,7 @@ local function title_of(self, entries, shown)
     return "Waiting for a .NET process"
   end
   for _, entry in ipairs(entries) do
-    local bytes = entry.row.ended ~= "exited" and entry.row.heap_bytes
+    local bytes = not entry.is_gone and entry.row.heap_bytes
     heap_bytes = bytes and (heap_bytes or 0) + bytes or heap_bytes
   end
   local range = shown < count and ("%d-%d of "):format(self.skipped + 1, self.skipped + shown)

@@ -97,6 +97,17 @@ describe("doctor, on a live process,", function()
     assert.matches("1 finding in 5 GCs", monitor:signal("sigint"):wait().stdout)
   end)
 
+  it("advises a command that does take a dump #unsanitized", function()
+    local app, folder = t.workload(), t.temp_dir()
+    local monitor = examining.start(app, { "only=handle-growth", "handle_growth_time=0s" })
+    app:command("run leak-handles 0")
+    local arguments = monitor:wait_for("`gcmon%-lua (%-p [^`]*)`"):gsub('\\"', '"')
+    t.start { "sh", "-c", 'exec "$0" ' .. arguments, t.executable, cwd = folder }
+    t.wait_until("the dump", function()
+      return table.concat(t.list(folder), " "):find("%.dmp")
+    end)
+  end)
+
   it("does not take a cache that has filled for a leak #unsanitized", function()
     local app = t.workload { env = { DOTNET_GCgen0size = "8000000" } }
     local monitor = examining.start(app, { "only=managed-leak", "managed_leak_time=0s" })

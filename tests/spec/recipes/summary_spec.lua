@@ -41,7 +41,9 @@ local function expected_gcs(trace)
     reported[gc.index] = gc
   end
   for _, gc in ipairs(t.json_lines(t.read((trace:gsub("nettrace$", "expected.jsonl"))))) do
-    if gc.index and (reported[gc.index] or not gc.optional) then
+    if gc.optional then
+      gcs[#gcs + 1] = reported[gc.index] -- It has no expected values.
+    elseif gc.index then
       -- The expected values leave out some GCs' allocation, which other tests bound.
       gc.allocated_bytes = gc.allocated_bytes or reported[gc.index].allocated_bytes
       table.insert(gcs, gc)
@@ -220,6 +222,12 @@ describe("summary", function()
     assert.matches("%[2J<script>.*Side by side.*%[2J<script>", output)
     assert.is_nil(output:find("\27"))
   end)
+end)
+
+it("the manual's script on the shared modules runs", function()
+  local code = t.read(t.root .. "/docs/summary.md"):match("```lua\n(.-)```")
+  local lines = testing.run({ code = code, records = { { times = 3 }, { gen = 1 } } }).lines
+  assert.are.equal("gen1    1  █████", lines[3])
 end)
 
 describe("side by side,", function()

@@ -101,9 +101,20 @@ describe("top, in a terminal,", function()
     end
   end)
 
+  it("marks a process that was killed", function()
+    local doomed = t.workload()
+    terminal =
+      t.terminal { t.executable, "-p", apps[1].pid, "-p", doomed.pid, "top", "refresh=100ms" }
+    terminal:wait_for("2 proc")
+    doomed:kill()
+    terminal:wait_for(doomed.pid .. "  Workload %(gone%)")
+  end)
+
   it("follows resizes, down to a very small screen", function()
     start(140, 20)
     terminal:wait_for("GEN2\n")
+    terminal:resize(80, 8)
+    terminal:wait_for("PAUSED▼  trend [^\n]* HEAP\n")
     terminal:resize(46, 8)
     terminal:wait_for("HEAP\n[^\n]+\n[^\n]+\n\n\n\nsort: p g w a h n i  r reverse  q quit\n$")
     terminal:resize(20, 3)
