@@ -4,7 +4,7 @@ local options = gcmon.recipe {
   summary = "Export pauses, background GCs, phases and heap sizes as a trace for Perfetto",
   description = [[
 The format is Trace Event JSON, which Perfetto and chrome://tracing open.
-Live, the waits of server GC heaps need --detail joins, and those of large allocations --detail waits.]],
+Live, --detail joins,waits adds the waits of server GC heaps and of large allocations.]],
   options = { file = { type = "file", help = "Where to write; standard output unless given" } },
   replay_detail = { "joins", "waits" },
 }

@@ -27,7 +27,8 @@ local sizes, committed, facts = {}, {}, {}
 ---@param gc gcmon.Gc
 ---@param end_ms number
 local function add_phases(track, gc, end_ms)
-  local lengths_ms, at_ms = { phases_of(gc) }, gc.work_start_ms or gc.start_ms + (gc.suspend_ms or 0)
+  local lengths_ms, at_ms =
+    { phases_of(gc) }, gc.work_start_ms or gc.start_ms + (gc.suspend_ms or 0)
   for i = 1, #PHASES do
     local length_ms = lengths_ms[i]
     if length_ms and at_ms < end_ms then

@@ -4,6 +4,7 @@ local format = require("gcmon.format")
 ---@class gcmon.AxisSpec
 ---@field unit? "time"|"size"|"size_rate" Milliseconds, bytes, or bytes a second. Else a number.
 ---@field scale? "linear"|"log"|"auto" "auto" is logarithmic where the values lie far apart.
+---@field headroom? number The range holds this multiple of the largest value.
 ---@field whole? boolean Ticks stand only at whole numbers.
 ---@field min? number With `max`, the exact range. Else a round one that holds the values.
 ---@field max? number
@@ -90,7 +91,8 @@ local function log_axis(spec, low, high)
   local function place(value)
     return value > low and 100 * math.log(value / low, 10) / decades or 0
   end
-  local ticks, leaders = {}, decades < 1 and { 1, 1.5, 2, 3, 5, 7 } or decades < 2.5 and { 1, 2, 5 } or { 1 }
+  local ticks, leaders =
+    {}, decades < 1 and { 1, 1.5, 2, 3, 5, 7 } or decades < 2.5 and { 1, 2, 5 } or { 1 }
   for power = math.floor(math.log(low, 10)), math.log(high, 10) + 1, math.ceil(decades / 7) do
     for _, leading in ipairs(leaders) do
       local value = leading * 10.0 ^ power
@@ -109,7 +111,7 @@ end
 ---@return gcmon.Axis
 return function(spec, values)
   table.sort(values)
-  local high, least_positive = spec.max or values[#values] or 0, spec.min
+  local high, least_positive = spec.max or (values[#values] or 0) * (spec.headroom or 1), spec.min
   for _, value in ipairs(values) do
     least_positive = least_positive or value > 0 and value or nil
   end

@@ -73,9 +73,8 @@ local function cell_writer(column)
   -- Most cells need no commas, and a large table has a hundred thousand of them.
   local plain = "%." .. decimals .. "f"
   return function(number)
-      return number >= 0 and number < 999 and plain:format(number)
-        or format.number(number, decimals)
-    end
+    return number >= 0 and number < 999 and plain:format(number) or format.number(number, decimals)
+  end
 end
 
 ---@param page gcmon.Page

@@ -130,6 +130,26 @@ local function generation_of(name, data, is_collected)
   )
 end
 
+-- A generation that a GC leaves alone is mostly as the GC before left it. Its JSON, which takes one
+-- call into C, shows that; so for each heap and generation the last JSON and its tag are kept.
+local last_json, last_tags = {}, {}
+
+---@param heap gcmon.Heap
+---@param number integer A place in gcstats.GENERATIONS.
+---@param is_collected boolean
+---@return string
+local function recall_generation(heap, number, is_collected)
+  local name, data = GENERATION_NAMES[number], heap[gcstats.GENERATIONS[number]]
+  if is_collected then
+    return generation_of(name, data, true)
+  end
+  local slot, json = (heap.index or 0) * #GENERATION_NAMES + number, gcmon.json(data)
+  if json ~= last_json[slot] then
+    last_json[slot], last_tags[slot] = json, generation_of(name, data, false)
+  end
+  return last_tags[slot]
+end
+
 --- GCStats gives each kind of root as "milliseconds(bytes promoted)".
 ---@param gc gcmon.Gc
 ---@return table<integer, string> attributes By heap.
@@ -146,20 +166,23 @@ local function marks_of(gc)
   return attributes
 end
 
+-- stylua: ignore
+local survival_of = gcmon.getter(
+  "gen0.survival_percent", "gen1.survival_percent", "gen2.survival_percent",
+  "loh.survival_percent", "poh.survival_percent"
+)
+
 ---@param out gcmon.Writer
 ---@param gc gcmon.Gc
 ---@param heaps gcmon.Heap[]
 local function write_histories(out, gc, heaps)
-  local marks, is_collected = marks_of(gc), {}
-  for i, name in ipairs(gcstats.GENERATIONS) do
-    is_collected[i] = gc[name].survival_percent ~= nil
-  end
+  local marks, survival_percents = marks_of(gc), { survival_of(gc) }
 
   out:write(histories_tag(#heaps, gc.memory_load_percent))
   for _, heap in ipairs(heaps) do
     out:write("        <PerHeapHistory", marks[heap.index] or ' DataUnavailable="true"', ">\n")
-    for i, name in ipairs(gcstats.GENERATIONS) do
-      out:write(generation_of(GENERATION_NAMES[i], heap[name], is_collected[i]))
+    for i = 1, #GENERATION_NAMES do
+      out:write(recall_generation(heap, i, survival_percents[i] ~= nil))
     end
     out:write("        </PerHeapHistory>\n")
   end

@@ -4,8 +4,10 @@ local detail_sections = require("gcmon.report.detail_sections")
 local facts = require("gcmon.report.facts")
 local gc_sections = require("gcmon.report.gc_sections")
 
+---@alias gcmon.report.Section fun(page: gcmon.Page, subject: gcmon.report.Subject, id: string)
+
 -- Each is its anchor, its name in the menu, and what writes it.
----@type { [1]: string, [2]: string, [3]: fun(page: gcmon.Page, subject: gcmon.report.Subject, id: string) }[]
+---@type [string, string, gcmon.report.Section][]
 local SECTIONS = {
   { "findings", "Findings", require("gcmon.report.findings") },
   { "charts", "Charts", charts },

@@ -121,13 +121,17 @@ local function heap_chart(subject, x)
       is_visible = is_visible or bytes > (subject.result.all.max_peak_bytes or 0) / 1000
     end
     if is_visible then
-      table.insert(layers, { kind = "area", name = PART_NAMES[part], color = part - 1, points = points })
+      table.insert(
+        layers,
+        { kind = "area", name = PART_NAMES[part], color = part - 1, points = points }
+      )
     end
   end
 
   local peaks = points_of(subject, winners(kept, slices.PEAK), "peak_bytes")
   layers[#layers + 1] = { kind = "points", color = GREY, points = afters, radius = 0 }
-  layers[#layers + 1] = { kind = "points", name = "peak", color = GREY, points = peaks, radius = SMALL }
+  layers[#layers + 1] =
+    { kind = "points", name = "peak", color = GREY, points = peaks, radius = SMALL }
   local note = kept.is_whole and "After each GC, with the peak before it."
     or ("Thinned to the largest heap after a GC, and the highest peak, in every %s."):format(
       format.time(kept.slice_ms)
@@ -163,7 +167,10 @@ local function allocation_chart(subject, x)
     layers = {
       { kind = "line", color = 4, points = line, name = not kept.is_whole and "mean" or nil },
       {
-        kind = "points", color = kept.is_whole and 4 or GREY, radius = SMALL, points = points,
+        kind = "points",
+        color = kept.is_whole and 4 or GREY,
+        radius = SMALL,
+        points = points,
         name = not kept.is_whole and "highest" or nil,
       },
     },
@@ -206,7 +213,7 @@ local function distribution_chart(subject)
     title = "Pause distribution",
     note = "How many GCs paused for how long. Every GC counts.",
     x = { unit = "time", scale = "log", min = low, max = high },
-    y = { whole = true },
+    y = { whole = true, headroom = 1.2 },
     layers = layers,
   }
 end

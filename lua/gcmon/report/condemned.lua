@@ -47,8 +47,8 @@ local COLUMNS = {
   { "Heap", decimals = 0, help = "Under server GC, the first heap that wanted this generation" },
   { "requested", group = "Generation", decimals = 0, help = "The one first asked for" },
   { "collected", group = "Generation", decimals = 0, help = "The one chosen in the end" },
-  { "over budget", group = "Generation", decimals = 0, help = "The oldest that used up its budget" },
-  { "due by time", group = "Generation", decimals = 0, help = "The oldest left alone for too long" },
+  { "over budget", group = "Generation", decimals = 0, help = "The oldest past its budget" },
+  { "due by time", group = "Generation", decimals = 0, help = "The oldest left for too long" },
   { "Conditions", help = "What else bore on the choice. They are explained below the table." },
 }
 

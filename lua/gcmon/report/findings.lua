@@ -1,6 +1,6 @@
 -- What `doctor` found in a process.
 local format = require("gcmon.format")
-local row_id = require("gcmon.report.gc_sections").row_id
+local link_to = require("gcmon.report.gc_sections").link_to
 
 ---@param page gcmon.Page
 ---@param subject gcmon.report.Subject
@@ -12,8 +12,9 @@ local function write_finding(page, subject, finding)
   page:paragraph(finding.evidence):paragraph("Next: " .. finding.next_step)
   page:open("p", { class = "note" })
   for _, index in ipairs(finding.gcs) do
-    if subject.kept.has[index] then
-      page:element("a", "GC " .. index, { href = "#" .. row_id(subject, index) }):text(" ")
+    local link = link_to(subject, index)
+    if link then
+      page:element("a", "GC " .. index, { href = "#" .. link }):text(" ")
     end
   end
   page:close():close()

@@ -83,11 +83,10 @@ function sections.all(page, subject, id)
   local kept = subject.kept
   local note = sections.count_sentence(kept.count, kept.count, "GC", "")
   if not kept.is_whole then
-    note = ("Thinned to %s of %s: the latest %s, and those in the charts and the tables above. "):format(
-      format.number(#kept.gcs),
-      format.count(kept.count, "GC"),
-      format.number(kept.latest_count)
-    ) .. "The recipe `perfview` exports every one."
+    local thinned = "Thinned to %s of %s: the latest %s, and those in the charts and the tables "
+      .. "above. The recipe `perfview` exports every one."
+    local total = format.count(kept.count, "GC")
+    note = thinned:format(format.number(#kept.gcs), total, format.number(kept.latest_count))
   end
   page:section("All GCs", id):paragraph(note, "note")
   write_table(page, subject, kept.gcs, "id")

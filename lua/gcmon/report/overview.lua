@@ -14,7 +14,7 @@ local COLUMNS = {
   { "% of time", group = "Pause", decimals = 1, bar = true, help = "The share of time paused" },
   { "p99 ms", group = "Pause", decimals = 2, help = "99% of its pauses were no longer" },
   { "max ms", group = "Pause", decimals = 2, help = "Its longest pause" },
-  { "Allocated MB/s", decimals = 1, help = "At least this, from its first GC to its last" },
+  { "Allocated MB/s", decimals = 1, help = "Its mean allocation rate, at least" },
   { "Peak heap MB", decimals = 1, help = "Its largest heap, free space included" },
 }
 

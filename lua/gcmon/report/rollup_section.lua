@@ -21,7 +21,7 @@ local COLUMNS = {
   { "survived", "promoted_bytes_per_pause_ms", group = "MB per ms paused", decimals = 3,
     help = "How fast the GC got through survivors" },
   { "Pinned %", "pinned_percent", decimals = 0,
-    help = "Of what pins held in place, the mean share that was pinned itself. Needs --detail pinning." },
+    help = "Of what pins held in place, the mean share that was pinned. Needs --detail pinning." },
 }
 
 local COLORS = { gen0 = 0, gen1 = 1, gen2 = 2 }

@@ -5,8 +5,15 @@ local pack = require("gcmon.report.snapshot").pack
 -- A slice's contests: 1 to 3 are for the longest pause of gen0 to gen2.
 local AFTER, PEAK, RATE = 4, 5, 6
 
-local fields_of =
-  gcmon.getter("gen", "pause_ms", "end_ms", "after_bytes", "peak_bytes", "allocated_bytes", "interval_ms")
+local fields_of = gcmon.getter(
+  "gen",
+  "pause_ms",
+  "end_ms",
+  "after_bytes",
+  "peak_bytes",
+  "allocated_bytes",
+  "interval_ms"
+)
 
 local slices = { AFTER = AFTER, PEAK = PEAK, RATE = RATE }
 
@@ -62,10 +69,8 @@ function slices.new(most)
   local self = {}
 
   local function pack_winners()
-    local packed = {}
     for contest, gc in pairs(winners or {}) do
-      packed[gc] = packed[gc] or pack(gc)
-      winners[contest] = packed[gc]
+      winners[contest] = pack(gc)
     end
   end
 

@@ -87,14 +87,15 @@ add("Pause", {
   { "%\u{A0}of time", 1, "The pause as a share of the time since the previous one", "pause_percent" },
 })
 add("Heap", {
-  { "peak MB", 2, "The largest size during the GC, free space included", "peak_bytes", key = true },
+  { "peak MB", 2, "The largest size in the GC, free space included", "peak_bytes", key = true },
   { "after MB", 2, "The size after the GC, free space included", "after_bytes", key = true },
   { "peak / after", 2, "Near 1, the GC freed little", peak_over_after },
   { "promoted MB", 3, "What survived. The pause grows with it.", "promoted_bytes" },
 })
 add("Allocated", {
   { "MB", 3, ALLOCATED_HELP, "allocated_bytes" },
-  { "MB/s", 1, "That, over the time since the previous GC, with this pause", allocation_rate, name = "rate", key = true },
+  { "MB/s", 1, "That, over the time since the previous GC, with this pause",
+    allocation_rate, name = "rate", key = true },
   { "gen0 MB", 3, "The part in small objects", field_of("gen0", "allocated_bytes", 1e6) },
   { "gen0 MB/s running", 1, "That part, over the time between the pauses", gen0_allocation_rate },
 })
@@ -153,11 +154,16 @@ local function deciding_heap(gc)
   end
 end
 
+-- One GC is often kept for several reasons.
+local last = {}
+
 ---@param gc gcmon.Gc|string One that is packed already stays as it is.
 ---@return string
 function snapshot.pack(gc)
   if type(gc) == "string" then
     return gc
+  elseif gc == last.gc then
+    return last.packed
   end
   for i = 1, #columns do
     local column = columns[i]
@@ -169,7 +175,8 @@ function snapshot.pack(gc)
   values[at + 1], values[at + 2], values[at + 3] = gen, gc.end_ms, initial_gen or UNKNOWN
   values[at + 4], values[at + 5] = condemned.budget_gen or UNKNOWN, condemned.time_gen or UNKNOWN
   values[at + 6], values[at + 7] = is_raised and deciding_heap(gc) or UNKNOWN, conditions
-  return layout:pack(table.unpack(values))
+  last.gc, last.packed = gc, layout:pack(table.unpack(values))
+  return last.packed
 end
 
 ---@param packed string

@@ -239,7 +239,11 @@ local LANE_PIXELS, MOST_LANE_LABELS = 20, 16
 ---@param spec gcmon.LaneChart
 function chart.lanes(page, spec)
   local out, x, count = page.out, new_axis(spec.x, {}), #spec.lanes
-  open_figure(page, spec.title, { { name = spec.names[1] }, { name = spec.names[2], color = LAST_COLOR } })
+  open_figure(
+    page,
+    spec.title,
+    { { name = spec.names[1] }, { name = spec.names[2], color = LAST_COLOR } }
+  )
   local height = ("height:%dpx"):format(LANE_PIXELS * math.min(count, MOST_LANE_LABELS))
   page:open("div", { class = "plot lanes c" .. LAST_COLOR })
   page:open("svg", { ["aria-label"] = spec.title, style = height })

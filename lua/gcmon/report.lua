@@ -49,7 +49,7 @@ end
 
 ---@class gcmon.Report
 ---@field watch fun(process: gcmon.Process) For `gcmon.each_process`.
----@field write fun(out: gcmon.Writer): boolean False, with nothing written, if there was no process.
+---@field write fun(out: gcmon.Writer): boolean False if there was no process to write of.
 
 ---@param long_pause_ms number
 ---@return gcmon.Report
