@@ -31,6 +31,7 @@ struct search {
     bool denied;
     int threads_left;
     bool has_runtime_thread;
+    bool has_finalizer; /* That thread starts after the socket is made. */
     struct buffer *path;
     struct buffer quoted;
     struct gcmon_error *why;
@@ -129,8 +130,9 @@ static void find_bound_path(struct search *search) {
 static bool check_thread(void *context, int thread, const char *name) {
     (void)thread;
     struct search *search = context;
-    search->has_runtime_thread = strncmp(name, ".NET ", 5) == 0;
-    return !search->has_runtime_thread && --search->threads_left > 0;
+    search->has_runtime_thread |= proc_after(name, ".NET ") != NULL;
+    search->has_finalizer = proc_after(name, ".NET Finalizer") != NULL;
+    return !search->has_finalizer && --search->threads_left > 0;
 }
 
 /* .NET Core 3.1 names no thread, and a single-file or NativeAOT program loads no library. */
@@ -215,7 +217,8 @@ static enum finding explain_runtime(struct search *search) {
                   "it is .NET but has no diagnostics socket; restart it with TMPDIR set to a "
                   "folder that it can write to or, if it is NativeAOT, publish it with "
                   "EventSourceSupport=true");
-        return search->state.age_ms < START_UP_MS ? FOUND_STARTING : FOUND_OBSTACLE;
+        if (!search->has_finalizer && search->state.age_ms < START_UP_MS)
+            return FOUND_STARTING;
     }
     return FOUND_OBSTACLE;
 }
