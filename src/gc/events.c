@@ -48,7 +48,8 @@ static const struct source {
     [OBJECT_PINNED] = {RUNTIME, 33, DETAIL(PINNING), VERBOSE, GC_KEYWORD},
     [ROOTS_MARKED] = {RUNTIME, 202, DETAIL(MARKS), INFORMATIONAL, GC_KEYWORD},
     [HEAP_JOIN] = {RUNTIME, 203, DETAIL(JOINS), VERBOSE, GC_KEYWORD},
-    /* It only shows that a recording in which no thread waited would have told of one. */
+    /* The GC sends no wait unless this passes the filter. It also shows that a recording in which
+     * no thread waited would have told of one. */
     [BACKGROUND_BEGIN] = {PRIVATE, 11, DETAIL(WAITS), INFORMATIONAL, GC_KEYWORD},
     [WAIT_BEGIN] = {PRIVATE, 23, DETAIL(WAITS), INFORMATIONAL, GC_KEYWORD},
     [WAIT_END] = {PRIVATE, 24, DETAIL(WAITS), INFORMATIONAL, GC_KEYWORD},
@@ -89,13 +90,20 @@ unsigned details_held(uint64_t kinds, bool has_stacks) {
     return details;
 }
 
+static bool is_asked_for(uint8_t kind, unsigned details, bool samples) {
+    if (sources[kind].level == 0 || kind == (samples ? ALLOCATION_TICK : ALLOCATION_SAMPLE))
+        return false;
+    /* The GC itself sends no verbose event unless its joins pass the session's filter. */
+    if (kind == HEAP_JOIN && details & (DETAIL(PINNING) | (samples ? 0 : DETAIL(ALLOCATIONS))))
+        return true;
+    return event_is_needed(kind, details);
+}
+
 struct session_request session_request_for(unsigned details, int runtime_major) {
     struct session_request request = {.stacks = details & DETAIL(STACKS)};
-    uint8_t unused =
-        runtime_major >= FIRST_RUNTIME_THAT_SAMPLES ? ALLOCATION_TICK : ALLOCATION_SAMPLE;
     for (size_t kind = FIRST_WANTED_KIND; kind < COUNT_OF(sources); kind++) {
         const struct source *source = &sources[kind];
-        if (source->level == 0 || kind == unused || !event_is_needed((uint8_t)kind, details))
+        if (!is_asked_for((uint8_t)kind, details, runtime_major >= FIRST_RUNTIME_THAT_SAMPLES))
             continue;
         struct provider_request *provider = &request.providers[source->provider];
         provider->name = provider_names[source->provider];

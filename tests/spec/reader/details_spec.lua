@@ -222,4 +222,32 @@ describe("a live process", function()
       assert.are.equal(2000, sessions)
     end)
   end
+
+  -- From .NET 10 a session lists its events, and one detail can let through what another needs.
+  for _, runtime in ipairs { "10", "11" } do
+    it("on .NET " .. runtime .. " gives each detail when it is the only one asked for", function()
+      local app = t.workload {
+        runtime = runtime,
+        server = true,
+        env = { DOTNET_GCDynamicAdaptationMode = 0 },
+      }
+      local function last_gc(detail, command)
+        local monitor = t.start_gcmon { "-p", app.pid, "--format", "json", "--detail", detail }
+        t.wait_until("a first GC", function()
+          return app:collect() and monitor.stdout ~= ""
+        end)
+        app:command(command or "report")
+        monitor:wait_for('"index":' .. app:collect(1, 2).gcs .. ",")
+        local gcs = t.json_lines(monitor:signal("sigint"):wait().stdout)
+        return gcs[#gcs]
+      end
+
+      local pinned = last_gc("pinning", "run pinning 1")
+      assert.is_true(pinned.pinning.count >= 100)
+      -- Under server GC the runtime's own count can be a few short.
+      assert.is_true(#last_gc("marks").marks > 0)
+      local joined = last_gc("joins")
+      assert.are.equal(joined.heap_count > 1 and joined.heap_count or 0, #(joined.joins or {}))
+    end)
+  end
 end)
