@@ -17,7 +17,7 @@ function markup.escape(text)
   return (gcmon.printable(plain):gsub("[&<>\"']", ENTITIES):gsub(NOT_IN_XML, "\u{FFFD}"))
 end
 
----@alias gcmon.Attributes table<string, string|number|false>
+---@alias gcmon.Attributes table<string, string|number|false|nil>
 
 ---@param name string
 ---@param attributes? gcmon.Attributes One that is false is left out.

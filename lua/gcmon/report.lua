@@ -12,21 +12,23 @@ local MOST_CHAPTERS, MOST_LISTED = 16, 1000
 -- A process with more findings gets a chapter before one with more pauses.
 local FINDING_WEIGHT = 1e12
 
----A process that has ended, with all that its chapter shows.
----@class gcmon.report.Subject
+---@class gcmon.report.Ended
 ---@field id string The chapter's, and the start of every id in it.
 ---@field order integer
 ---@field title string
 ---@field live boolean
 ---@field why gcmon.Ending
 ---@field long_pause_ms number
----@field share number Its part of the room for lists of types and the like.
 ---@field result gcmon.RollupResult
 ---@field pauses gcmon.Histogram[] Of gen0 to gen2.
 ---@field verdict gcmon.Verdict
 ---@field details gcmon.report.Details
 ---@field sample gcmon.report.Sample
+
+---A process with all that its chapter shows.
+---@class gcmon.report.Subject : gcmon.report.Ended
 ---@field kept gcmon.report.Kept
+---@field share number Its part of the room for lists of types and the like.
 
 --- Has the largest samples halve until all fit.
 ---@param samples table<gcmon.report.Sample, integer> Each one's process id, to break ties.
@@ -63,7 +65,7 @@ return function(long_pause_ms)
     end
   end
 
-  ---@param subject gcmon.report.Subject
+  ---@param subject gcmon.report.Ended
   local function keep(subject)
     local weight = subject.result.all.pause_ms + FINDING_WEIGHT * #subject.verdict.findings
     listed:add(weight, require("gcmon.report.overview").row_of(subject))
@@ -112,7 +114,7 @@ return function(long_pause_ms)
         verdict = examination.finish(),
         details = details.finish(),
         sample = sample,
-      } --[[@as gcmon.report.Subject]]
+      }
     end)
   end
 

@@ -98,8 +98,8 @@ return function(process)
     -- stylua: ignore
     facts.index, facts.reason, facts.pause_ms, facts.before_bytes, facts.after_bytes,
       facts.promoted_bytes, facts.allocated_bytes = facts_of(gc)
-    local name, start_ms, end_ms, pause_ms = name_of(gc), gc.start_ms, gc.end_ms, facts.pause_ms
-    local args = json(facts)
+    local start_ms, end_ms, pause_ms = gc.start_ms, gc.end_ms, facts.pause_ms
+    local name, args = name_of(gc, gc.gen, gc.type, facts.reason), json(facts)
 
     if gc.blocking then
       local suspend_ms = gc.suspend_ms or 0

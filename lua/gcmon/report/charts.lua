@@ -33,7 +33,7 @@ end
 ---@param subject gcmon.report.Subject
 ---@param gcs string[]
 ---@param name string Of a value in MB, or in MB a second.
----@return gcmon.ChartPoint[] points Each also has its GC, as `packed`.
+---@return (gcmon.ChartPoint|{ packed: string })[] points
 local function points_of(subject, gcs, name)
   local points = {}
   for _, packed in ipairs(gcs) do

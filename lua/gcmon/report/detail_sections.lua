@@ -211,10 +211,11 @@ local function lanes_of(gc)
     work_ms, wait_ms = work_ms + (join.work_ms or 0), wait_ms + (join.wait_ms or 0)
   end
 
+  local note = "The GC itself took %s. Its %d heaps waited for %s of that."
   local waiting = format.percent(gcstats.ratio(100 * wait_ms, work_ms + wait_ms), 0)
   return {
     title = ("GC %d: gen%d, paused %s"):format(gc.index, gc.gen, format.time(gc.pause_ms)),
-    note = ("Its %d heaps waited for %s of their time."):format(#lanes, waiting),
+    note = note:format(format.time(length_ms), #lanes, waiting),
     names = { "working", "waiting" },
     x = { unit = "time", min = 0, max = length_ms },
     lanes = lanes,

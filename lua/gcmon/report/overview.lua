@@ -18,7 +18,7 @@ local COLUMNS = {
   { "Peak heap MB", decimals = 1, help = "Its largest heap, free space included" },
 }
 
----@param subject gcmon.report.Subject
+---@param subject gcmon.report.Ended
 ---@return gcmon.HtmlRow
 function overview.row_of(subject)
   local result, all, ids = subject.result, subject.result.all, {}

@@ -29,7 +29,7 @@ local COLORS = { gen0 = 0, gen1 = 1, gen2 = 2 }
 ---@param row gcmon.RollupRow
 ---@return gcmon.HtmlRow
 local function cells_of(row)
-  local cells = { row.name, color = COLORS[row.name] }
+  local cells = { row.name, color = COLORS[row.name] } ---@type gcmon.HtmlRow
   for i, column in ipairs(COLUMNS) do
     local field = column[2]
     cells[i + 1] = (field:find("bytes") or field:find("rate")) and mb(row[field]) or row[field]

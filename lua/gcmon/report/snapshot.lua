@@ -84,7 +84,7 @@ add(nil, {
 add("Pause", {
   { "ms", 3, "Time for which managed threads were stopped, in all", "pause_ms", key = true },
   { "suspend ms", 3, "The part of the pause that went on stopping them", "suspend_ms" },
-  { "%\u{A0}of time", 1, "The pause as a share of the time since the previous one", "pause_percent" },
+  { "%\u{A0}of time", 1, "The pause as a share of the time since the last one", "pause_percent" },
 })
 add("Heap", {
   { "peak MB", 2, "The largest size in the GC, free space included", "peak_bytes", key = true },

@@ -95,7 +95,8 @@ describe("a report in Chromium #unsanitized", function()
 
   it("leads from a clicked point to its GC, on whichever page of the table that is", function()
     local function gcs(times, bytes)
-      return { times = times, pause_ms = bytes / 1e6, before_bytes = bytes, allocated_bytes = bytes }
+      local pause_ms = bytes / 1e6
+      return { times = times, pause_ms = pause_ms, before_bytes = bytes, allocated_bytes = bytes }
     end
     browser:open(report { records = { gcs(69, 1000000), gcs(1, 9000000), gcs(30, 1000000) } })
     for chart = 1, 3 do

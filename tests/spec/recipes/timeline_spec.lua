@@ -73,6 +73,11 @@ describe("timeline", function()
     assert.are.same({ "i", 80000, 2 }, { lost.ph, lost.ts, lost.args.gcs })
   end)
 
+  it("names each GC by its own kind, also late in a run", function()
+    local events = timeline { records = { { times = 300 }, { gen = 2 } } }
+    assert.are.same({ 300, 1 }, { #named(events, "gen0"), #named(events, "gen2 blocking") })
+  end)
+
   it("counts the heap by generation, and leaves out what is unknown", function()
     local gc =
       { at = 10, gen0 = { after_bytes = 1 }, loh = { after_bytes = 4 }, committed_bytes = 9 }
