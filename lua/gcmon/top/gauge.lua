@@ -72,7 +72,9 @@ return function(process, window_ms)
   end
 
   function gauge.row()
-    local covered_ms, edge_ms = pauses:covered_ms(), gcmon.now() - window_ms
+    -- On a busy machine, a process's first GCs can be older than its attach hook.
+    local elapsed_ms, edge_ms = process.totals.elapsed_ms, gcmon.now() - window_ms
+    local covered_ms = elapsed_ms < window_ms and elapsed_ms or pauses:covered_ms()
     return {
       id = process.id,
       pid = process.pid,
