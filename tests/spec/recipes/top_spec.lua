@@ -55,6 +55,7 @@ describe("top, with no terminal,", function()
 end)
 
 describe("top, in a terminal,", function()
+  t.needs("dotnet", "tmux")
   local apps, terminal
 
   local function start(columns, rows)
