@@ -9,6 +9,7 @@ enum {
 };
 
 struct heap_thread {
+    uint64_t gc_number;    /* The rest is stale unless this is the current one. */
     int64_t marked_ns;     /* When it last finished a kind of root. */
     uint32_t roots_marked; /* A bit for each kind. */
     int64_t mark_ns[MAX_ROOT_KINDS], promoted_bytes[MAX_ROOT_KINDS];
@@ -22,28 +23,37 @@ static struct heap_thread *threads_of(const struct heap_work *work) {
     return (void *)work->heaps.bytes;
 }
 
+/* NULL for a heap that has done nothing in this GC. */
+static struct heap_thread *find_thread(const struct heap_work *work, uint64_t heap) {
+    const uint64_t *place = map_find(&work->places, heap);
+    struct heap_thread *thread = place ? &threads_of(work)[*place] : NULL;
+    return thread && thread->gc_number == work->gc_number ? thread : NULL;
+}
+
 static struct heap_thread *thread_of(struct heap_work *work, uint32_t heap) {
-    if (heap >= MAX_HEAPS)
-        return NULL;
-    size_t size = (heap + 1) * sizeof(struct heap_thread);
-    if (work->heaps.size < size)
-        buffer_add_repeated(&work->heaps, 0, size - work->heaps.size);
-    if (work->heaps.size < size)
-        return NULL;
-    for (; work->heap_count <= heap; work->heap_count++) {
-        struct heap_thread *thread = &threads_of(work)[work->heap_count];
+    uint64_t *place = map_find(&work->places, heap);
+    if (!place) {
+        if (heap >= MAX_HEAPS || !buffer_room(&work->heaps, sizeof(struct heap_thread)) ||
+            !(place = map_put(&work->places, heap)))
+            return NULL;
+        *place = work->heaps.size / sizeof(struct heap_thread);
+        buffer_add_repeated(&work->heaps, 0, sizeof(struct heap_thread));
+    }
+    struct heap_thread *thread = &threads_of(work)[*place];
+    if (thread->gc_number != work->gc_number) {
+        thread->gc_number = work->gc_number;
         thread->marked_ns = work->began_ns;
         thread->roots_marked = 0;
         thread->waiting_since_ns = NEVER;
         thread->wait_ns = 0;
         thread->waits.size = 0;
     }
-    return &threads_of(work)[heap];
+    return thread;
 }
 
 void heap_work_begin(struct heap_work *work, int64_t ns) {
     work->began_ns = work->paused_ns = ns;
-    work->heap_count = 0;
+    work->gc_number++;
     work->has_joins = false;
 }
 
@@ -72,9 +82,9 @@ void heap_work_mark(struct heap_work *work, const struct event *event) {
 
 void heap_work_list_marks(struct heap_work *work, struct gcmon_gc *gc) {
     work->marks.size = 0;
-    for (size_t heap = 0; heap < work->heap_count; heap++) {
-        const struct heap_thread *thread = &threads_of(work)[heap];
-        for (uint32_t roots = thread->roots_marked; roots; roots &= roots - 1) {
+    for (size_t heap = 0; heap < gc->heaps.count; heap++) {
+        const struct heap_thread *thread = find_thread(work, heap);
+        for (uint32_t roots = thread ? thread->roots_marked : 0; roots; roots &= roots - 1) {
             int root = __builtin_ctz(roots);
             struct gcmon_mark mark = {(int64_t)heap, root, ms_of(thread->mark_ns[root]),
                                       thread->promoted_bytes[root]};
@@ -134,8 +144,10 @@ void heap_work_list_joins(struct heap_work *work, struct collection *collection)
     if (!work->has_joins)
         return;
     work->joins.size = 0;
-    for (size_t heap = 0; heap < work->heap_count; heap++) {
-        struct heap_thread *thread = &threads_of(work)[heap];
+    for (size_t heap = 0; heap < gc->heaps.count; heap++) {
+        struct heap_thread *thread = find_thread(work, heap);
+        if (!thread)
+            continue;
         end_wait(thread, collection->ended_ns);
         int64_t work_ns = collection->ended_ns - collection->began_ns - thread->wait_ns;
         struct gcmon_join join = {.heap = (int64_t)heap,
@@ -154,6 +166,7 @@ void heap_work_free(struct heap_work *work) {
     for (size_t i = 0; i < work->heaps.size / sizeof(struct heap_thread); i++)
         buffer_free(&threads_of(work)[i].waits);
     buffer_free(&work->heaps);
+    map_free(&work->places);
     buffer_free(&work->marks);
     buffer_free(&work->joins);
 }

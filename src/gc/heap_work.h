@@ -3,12 +3,14 @@
 #define GC_HEAP_WORK_H
 
 #include "gc/collection.h"
+#include "nettrace/map.h"
 
 /* Start from {0}. */
 struct heap_work {
     int64_t began_ns, paused_ns;
-    struct buffer heaps; /* Of struct heap_thread; the first `heap_count` are in use. */
-    size_t heap_count;
+    uint64_t gc_number;  /* Counts the GCs that have used this. */
+    struct buffer heaps; /* Of struct heap_thread. */
+    struct map places;   /* Of each heap in `heaps`. */
     bool has_joins;
     struct buffer marks, joins; /* The lists that a record shows. */
 };

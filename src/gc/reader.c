@@ -125,14 +125,19 @@ static uint8_t classify(void *context, const char *provider, uint32_t event_id) 
     return event_is_needed(kind, reader->options.details) ? kind : KIND_UNWANTED;
 }
 
-static void share_loss(struct gcmon_reader *reader, const struct event *event) {
-    for (size_t i = 0; i < reader->process_count; i++) {
-        struct watched *watched = reader->processes[i];
-        if (watched->attached && (event->pid == 0 || event->pid == watched->process.pid)) {
-            watched->methods.knows_all = false;
-            timeline_take(&watched->timeline, event);
-        }
+static void charge_loss(struct watched *watched, const struct event *event) {
+    if (watched && watched->attached) {
+        watched->methods.knows_all = false;
+        timeline_take(&watched->timeline, event);
     }
+}
+
+static void share_loss(struct gcmon_reader *reader, const struct event *event) {
+    if (event->pid != 0)
+        charge_loss(find_process(reader, event->pid), event);
+    else
+        for (size_t i = 0; i < reader->process_count; i++)
+            charge_loss(reader->processes[i], event);
 }
 
 static void on_event(void *context, const struct event *event) {
