@@ -132,6 +132,12 @@ function gcmon.write(...) end
 ---@field write fun(self: gcmon.Spool, ...: string|number): gcmon.Spool
 ---@field read fun(self: gcmon.Spool): string? The next piece, from the start; nil at the end.
 
+---A quick `string.format` of `%d`, `%s` and `%.3f`. An unknown value leaves its place empty.
+---@param pattern string
+---@param ... string|number|nil
+---@return string
+function gcmon.fill(pattern, ...) end
+
 ---Sets text aside in a nameless temporary file, to be read back once.
 ---@return gcmon.Spool
 function gcmon.spool() end

@@ -27,6 +27,7 @@ local api = {
   csv = native.csv,
   exit = native.exit,
   fields = native.fields,
+  fill = native.fill,
   getter = native.getter,
   json = native.json,
   nearest = native.nearest,

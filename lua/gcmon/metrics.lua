@@ -1,5 +1,6 @@
 -- gcmon.counter, gcmon.gauge and gcmon.distribution: metrics that --metrics serves to Prometheus.
 
+local expire_series_if_gone = require("gcmon.native").expire_series_if_gone
 local native = require("gcmon.native_metrics")
 
 local current_process = gcmon.process
@@ -86,6 +87,9 @@ local function new_series(metric, labels, process)
     metric.said_full = true
     gcmon.note(problem)
   elseif not problem then
+    if process then
+      expire_series_if_gone(process)
+    end
     local node = branch(metric.known, process or NO_PROCESS)
     for name, value in pairs(labels or NO_PROCESS) do
       if name ~= "process" then
@@ -128,7 +132,7 @@ local function series_of(metric, labels)
 
   local series, problem = node and node[SERIES], nil
   if not series then
-    if process and (type(process) ~= "table" or not process.id) then
+    if process and getmetatable(process) ~= "process" then
       error("the label process takes a process, such as gc.process, or false", 0)
     end
     series, problem = new_series(metric, labels, process or nil)

@@ -10,7 +10,9 @@
 ---@field current_process fun(): gcmon.Process?
 ---@field dump fun(process: gcmon.Process)
 ---@field exit fun(status?: integer)
+---@field expire_series_if_gone fun(process: gcmon.Process)
 ---@field fields fun(event?: string): gcmon.Field[]
+---@field fill fun(pattern: string, ...: string|number|nil): string
 ---@field focus fun(process?: gcmon.Process)
 ---@field full_screen fun(on: boolean)
 ---@field getter fun(...: string): fun(gc: gcmon.Gc): ...

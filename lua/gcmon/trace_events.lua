@@ -3,7 +3,7 @@
 -- Times are rounded down to whole microseconds at both ends of a slice. So slices that touch or
 -- nest still do, whereas fractions could make them overlap, and a viewer drops those that overlap.
 
-local format, json = string.format, gcmon.json
+local fill, json = gcmon.fill, gcmon.json
 
 ---A row of a process's timeline. Its slices must nest. `args` is a JSON object.
 ---@alias gcmon.TraceTrack fun(name: string, from_ms: number, to_ms: number, args?: string)
@@ -33,26 +33,26 @@ local function process_writer(out, pid, origin_us)
   local self = {}
 
   function self.track(number, title)
-    local ids = format('"pid":%d,"tid":%d', pid, number)
+    local ids = fill('"pid":%d,"tid":%d', pid, number)
     local slice = ',\n{"ph":"X","cat":"gc",' .. ids .. ',"name":%s,"ts":%d,"dur":%d,"args":%s}'
     local metadata = ',\n{"ph":"M",' .. ids .. ',"name":"%s","args":%s}'
     local is_named = false
     return function(name, from_ms, to_ms, args)
       if not is_named then
         is_named = true
-        out:write(format(metadata, "thread_name", json { name = title }))
-        out:write(format(metadata, "thread_sort_index", json { sort_index = number }))
+        out:write(fill(metadata, "thread_name", json { name = title }))
+        out:write(fill(metadata, "thread_sort_index", json { sort_index = number }))
       end
       local from_us, to_us = (from_ms * 1000 + 1e-4) // 1, (to_ms * 1000 + 1e-4) // 1
-      out:write(format(slice, quoted[name], origin_us + from_us, to_us - from_us, args or "{}"))
+      out:write(fill(slice, quoted[name], origin_us + from_us, to_us - from_us, args or "{}"))
     end
   end
 
   ---@param fields string
   local function point_writer(fields)
-    local event = format(',\n{%s,"pid":%d,"tid":1', fields, pid) .. ',"name":%s,"ts":%d,"args":%s}'
+    local event = fill(',\n{%s,"pid":%d,"tid":1', fields, pid) .. ',"name":%s,"ts":%d,"args":%s}'
     return function(name, at_ms, args)
-      out:write(format(event, quoted[name], origin_us + at_ms * 1000 // 1, args))
+      out:write(fill(event, quoted[name], origin_us + at_ms * 1000 // 1, args))
     end
   end
   self.counter, self.instant = point_writer('"ph":"C"'), point_writer('"ph":"i","s":"p"')

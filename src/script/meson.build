@@ -3,6 +3,7 @@ library_sources += files(
   'errors.c',
   'fields.c',
   'files.c',
+  'fill.c',
   'from_lua.c',
   'limits.c',
   'made_up.c',

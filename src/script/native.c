@@ -3,6 +3,7 @@
 #include "script/errors.h"
 #include "script/state.h"
 #include "script/views.h"
+#include "sinks/metrics.h"
 
 #include <math.h>
 
@@ -116,14 +117,27 @@ static int native_listen(lua_State *L) {
     return 0;
 }
 
+static bool is_attached(lua_State *L, const struct gcmon_process *process) {
+    lua_rawgeti(L, LUA_REGISTRYINDEX, script_of(L)->processes);
+    bool is_listed = lua_rawgeti(L, -1, process->id) != LUA_TNIL;
+    lua_pop(L, 2);
+    return is_listed;
+}
+
+/* A detach expires only the series that its process has by then. */
+static int native_expire_series_if_gone(lua_State *L) {
+    const struct gcmon_process *process = check_process(L, 1);
+    if (!is_attached(L, process))
+        metrics_process_gone(script_of(L)->stage->metrics, process->id);
+    return 0;
+}
+
 /* focus(process or nil): whose output and errors come next. */
 static int native_focus(lua_State *L) {
     struct script *script = script_of(L);
     const struct gcmon_process *process = lua_isnoneornil(L, 1) ? NULL : check_process(L, 1);
-    lua_rawgeti(L, LUA_REGISTRYINDEX, script->processes);
-    bool is_attached = process && lua_rawgeti(L, -1, process->id) != LUA_TNIL;
     /* Only the host's own copy of a process lasts as long as it is attached. */
-    script->current_process = is_attached ? process : NULL;
+    script->current_process = process && is_attached(L, process) ? process : NULL;
     console_focus(&script->stage->console, script->current_process);
     return 0;
 }
@@ -282,7 +296,9 @@ int open_native(lua_State *L) {
         {"current_process", native_current_process},
         {"dump", native_dump},
         {"exit", native_exit},
+        {"expire_series_if_gone", native_expire_series_if_gone},
         {"fields", native_fields},
+        {"fill", native_fill},
         {"getter", native_getter},
         {"focus", native_focus},
         {"full_screen", native_full_screen},

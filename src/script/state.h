@@ -73,6 +73,7 @@ int native_plain_field_type(lua_State *L);
 int native_set_rows(lua_State *L);
 int native_grant_file(lua_State *L);
 int native_spool(lua_State *L);
+int native_fill(lua_State *L);
 
 /* The value at `index` as a cell, whose text lasts as long as the value. A table is replaced by its
  * JSON. */

@@ -21,13 +21,16 @@ local global_history_tag = element(
     .. " Gen0ReductionCount:d Reason:s GlobalMechanisms:s/>"
 )
 local histories_tag = element("      <PerHeapHistories Count:d MemoryLoad:d>")
-local generation_tag = element(
-  "          <GenData Name:s SizeBefore:d SizeAfter:d ObjSpaceBefore:d Fragmentation:d"
-    .. " ObjSizeAfter:d FreeListSpaceBefore:d FreeObjSpaceBefore:d FreeListSpaceAfter:d"
-    .. " FreeObjSpaceAfter:d In:d Out:d NewAllocation:d SurvRate:d PinnedSurv:d NonePinnedSurv:d/>"
-)
+local generation_tags = {} -- In the order of gcstats.GENERATIONS.
+for i, name in ipairs { "Gen0", "Gen1", "Gen2", "GenLargeObj", "GenPinObj" } do
+  generation_tags[i] = element(
+    ('          <GenData Name="%s" SizeBefore:d SizeAfter:d ObjSpaceBefore:d'):format(name)
+      .. " Fragmentation:d ObjSizeAfter:d FreeListSpaceBefore:d FreeObjSpaceBefore:d"
+      .. " FreeListSpaceAfter:d FreeObjSpaceAfter:d In:d Out:d NewAllocation:d SurvRate:d"
+      .. " PinnedSurv:d NonePinnedSurv:d/>"
+  )
+end
 
-local GENERATION_NAMES = { "Gen0", "Gen1", "Gen2", "GenLargeObj", "GenPinObj" }
 local MECHANISM_NAMES = {
   concurrent = "Concurrent",
   compaction = "Compaction",
@@ -96,11 +99,11 @@ local function less(size, part, other_part)
   return size and part and other_part and math.max(0, size - part - other_part)
 end
 
----@param name string
+---@param tag fun(...: integer?): string
 ---@param data gcmon.HeapGeneration
 ---@param is_collected boolean
 ---@return string
-local function generation_of(name, data, is_collected)
+local function generation_of(tag, data, is_collected)
   local before, after = data.before_bytes, data.after_bytes
   if not (before or after) then
     return ""
@@ -110,8 +113,7 @@ local function generation_of(name, data, is_collected)
   local survived, pinned = data.out_bytes, data.pinned_out_bytes
   local objects_before = less(before, list_before, free_before)
   local survival = is_collected and gcstats.ratio(survived, objects_before) or nil
-  return generation_tag(
-    name,
+  return tag(
     before,
     after,
     objects_before,
@@ -139,13 +141,13 @@ local last_json, last_tags = {}, {}
 ---@param is_collected boolean
 ---@return string
 local function recall_generation(heap, number, is_collected)
-  local name, data = GENERATION_NAMES[number], heap[gcstats.GENERATIONS[number]]
+  local tag, data = generation_tags[number], heap[gcstats.GENERATIONS[number]]
   if is_collected then
-    return generation_of(name, data, true)
+    return generation_of(tag, data, true)
   end
-  local slot, json = (heap.index or 0) * #GENERATION_NAMES + number, gcmon.json(data)
+  local slot, json = (heap.index or 0) * #generation_tags + number, gcmon.json(data)
   if json ~= last_json[slot] then
-    last_json[slot], last_tags[slot] = json, generation_of(name, data, false)
+    last_json[slot], last_tags[slot] = json, generation_of(tag, data, false)
   end
   return last_tags[slot]
 end
@@ -181,7 +183,7 @@ local function write_histories(out, gc, heaps)
   out:write(histories_tag(#heaps, gc.memory_load_percent))
   for _, heap in ipairs(heaps) do
     out:write("        <PerHeapHistory", marks[heap.index] or ' DataUnavailable="true"', ">\n")
-    for i = 1, #GENERATION_NAMES do
+    for i = 1, #generation_tags do
       out:write(recall_generation(heap, i, survival_percents[i] ~= nil))
     end
     out:write("        </PerHeapHistory>\n")

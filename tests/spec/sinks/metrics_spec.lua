@@ -182,3 +182,21 @@ describe("the recipe metrics", function()
     end
   end)
 end)
+
+describe("a series that is made after its process has gone", function()
+  it("gives way to a restart of that process, as an expiring one does", function()
+    local code = [[
+      local gauge, first = gcmon.gauge("late"), nil
+      gcmon.on("attach", function(process)
+        if first then
+          gauge:set(1, { process = first })
+          gauge:set(2)
+        end
+        first = process
+      end)]]
+    local attach = { "attach", name = "Api", pid = 1 }
+    local run = testing.run { code = code, records = { attach, { "detach" }, attach } }
+    assert.are.equal('late{pid="1",process="Api"} 2', run.metrics_text:match("\n(late{.-)\n"))
+    assert.is_nil(run.metrics_text:find("twin", 1, true))
+  end)
+end)
