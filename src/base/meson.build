@@ -1,7 +1,7 @@
 # The command line uses these too.
 utilities = static_library(
   'gcmon-utilities',
-  files('buffer.c', 'error.c', 'text.c'),
+  files('buffer.c', 'error.c', 'folders.c', 'text.c'),
   include_directories: all_headers,
   gnu_symbol_visibility: 'hidden',
   pic: true,

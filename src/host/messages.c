@@ -50,11 +50,14 @@ static void attach(struct gcmon_host *host, struct watched *watched,
     watched->next = host->attached;
     host->attached = watched;
 
-    size_t shown_before = stage->console.total_bytes + stage->console.data.size;
+    /* On a terminal, a script that greets the one process makes the notice needless. */
+    struct console *console = &stage->console;
+    bool may_greet = console->columns > 0 && !stage->has_many;
+    if (stage->is_live && !may_greet)
+        notice_attach(host, watched);
+    size_t shown_before = console->total_bytes + console->data.size;
     host_deliver(host, &(struct event){.kind = EVENT_ATTACH, .process = &watched->process});
-    bool has_greeted = stage->console.total_bytes + stage->console.data.size > shown_before &&
-                       stage->console.columns > 0 && !stage->has_many;
-    if (stage->is_live && !has_greeted)
+    if (stage->is_live && may_greet && console->total_bytes + console->data.size == shown_before)
         notice_attach(host, watched);
     if (host->events.attach)
         host->events.attach(host->events.context, &watched->process);

@@ -61,6 +61,13 @@ int native_set_rows(lua_State *L) {
     if (plan->is_writing)
         return luaL_error(L, "a filter or a column cannot change the columns");
 
+    if (script->stage->format == FORMAT_CSV) {
+        if (script->stage->csv_writer && script->stage->csv_writer != script)
+            return luaL_error(L, "another script prints rows too, and one CSV cannot hold both; "
+                                 "leave one out, or use --format json");
+        script->stage->csv_writer = script;
+    }
+
     plan->is_on = false;
     rows_free(&plan->rows);
     plan->rows = (struct rows){.format = script->stage->format,

@@ -108,6 +108,8 @@ void script_free(struct script *script) {
     if (!script)
         return;
     close_state(script);
+    if (script->stage->csv_writer == script)
+        script->stage->csv_writer = NULL;
     rows_free(&script->row_plan.rows);
     script_text_free(&script->text);
     free(script);

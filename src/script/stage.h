@@ -27,7 +27,8 @@ struct stage {
     unsigned details;        /* From the settings and the recipes. */
     unsigned replay_details; /* Wanted only where they cost a target nothing. */
     bool has_started, is_live;
-    bool has_many; /* Rows name their process. */
+    const void *csv_writer; /* The script whose rows the CSV holds. */
+    bool has_many;          /* Rows name their process. */
 
     double now_ms;      /* The event clock. */
     double target_ms;   /* Where it is heading, while timers fire. */

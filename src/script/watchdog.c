@@ -6,7 +6,8 @@
 #include <stdlib.h>
 #include <time.h>
 
-enum { LOOK_EVERY_MS = 200, STUCK_AFTER_MS = 2000 };
+/* It looks less and less often while it meets no call. */
+enum { SHORTEST_SLEEP_MS = 100, LONGEST_SLEEP_MS = 800, STUCK_AFTER_MS = 2000 };
 
 struct watchdog {
     _Atomic(struct limits *) current; /* NULL between calls. */
@@ -31,14 +32,18 @@ static void watch(void *argument) {
     struct watchdog *watchdog = argument;
     unsigned seen_call = 0;
     double first_seen_ms = 0;
+    uint64_t sleep_ms = SHORTEST_SLEEP_MS;
 
     uv_mutex_lock(&watchdog->lock);
     while (!watchdog->is_ending) {
-        uv_cond_timedwait(&watchdog->ending, &watchdog->lock, LOOK_EVERY_MS * 1000000ULL);
+        uv_cond_timedwait(&watchdog->ending, &watchdog->lock, sleep_ms * 1000000);
         struct limits *limits = watchdog->current;
         unsigned call = watchdog->call_number;
-        if (!limits)
+        if (!limits) {
+            sleep_ms *= sleep_ms < LONGEST_SLEEP_MS ? 2 : 1;
             continue;
+        }
+        sleep_ms = SHORTEST_SLEEP_MS;
         if (call != seen_call) {
             seen_call = call;
             first_seen_ms = cpu_ms(watchdog);
