@@ -13,7 +13,7 @@ struct methods {
     struct buffer names;
     struct map unnamed; /* Addresses that have been looked for in vain. */
     bool lacks_names;   /* Set when a new one is. */
-    bool knows_all;     /* A whole rundown has come, and no event has been lost since. */
+    bool knows_all;     /* No event has been lost since a whole rundown, or the runtime's start. */
 };
 
 /* Takes the payload of a MethodLoadVerbose or MethodDCEndVerbose event. */

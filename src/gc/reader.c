@@ -308,6 +308,10 @@ const struct gcmon_process *reader_process(const struct gcmon_reader *reader) {
     return reader->processes[0]->attached ? &reader->processes[0]->process : NULL;
 }
 
+void reader_sees_start(struct gcmon_reader *reader) {
+    reader->processes[0]->methods.knows_all = true;
+}
+
 bool reader_lacks_method_names(const struct gcmon_reader *reader) {
     return reader->processes[0]->methods.lacks_names;
 }

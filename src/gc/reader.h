@@ -57,6 +57,9 @@ bool side_stream_feed(struct side_stream *side, const void *bytes, size_t size,
 size_t side_stream_skip(struct side_stream *side);
 void side_stream_free(struct side_stream *side);
 
+/* The stream began before the runtime ran any managed code, so it names every method. */
+void reader_sees_start(struct gcmon_reader *reader);
+
 /* Whether a stack has held an address with no name since the last side stream ended. */
 bool reader_lacks_method_names(const struct gcmon_reader *reader);
 

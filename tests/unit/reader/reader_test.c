@@ -168,6 +168,20 @@ TEST(an_unnamed_frame_asks_for_one_rundown) {
     end(&reading, &bytes);
 }
 
+TEST(a_stream_from_the_start_names_precompiled_methods_with_no_rundown) {
+    struct buffer bytes = load("tests/fuzz/corpus/reader/every-event.v4");
+    for (int sees_start = 0; sees_start <= 1; sees_start++) {
+        struct reading reading;
+        reading_start(&reading, (struct reader_options){.live = true, .details = DETAIL(STACKS)});
+        if (sees_start)
+            reader_sees_start(reading.reader);
+        feed(&reading, bytes.bytes, bytes.size);
+        assert_string_equal(reading.gcs[0]->stack.items[1], sees_start ? "B.N" : "0x210");
+        reading_free(&reading);
+    }
+    buffer_free(&bytes);
+}
+
 TEST(a_reader_that_has_failed_takes_no_more) {
     struct buffer bytes = load(TRACE("net10-workstation-induced"));
     struct reading reading;
@@ -211,6 +225,7 @@ int main(void) {
             a_live_identity_wins_over_the_stream_and_the_stream_over_observed_settings),
         cmocka_unit_test(a_new_session_carries_on_after_a_gap),
         cmocka_unit_test(an_unnamed_frame_asks_for_one_rundown),
+        cmocka_unit_test(a_stream_from_the_start_names_precompiled_methods_with_no_rundown),
         cmocka_unit_test(a_reader_that_has_failed_takes_no_more),
         cmocka_unit_test(a_plain_run_asks_for_the_cheapest_session),
         cmocka_unit_test(allocations_are_sampled_where_the_runtime_can_and_ticked_elsewhere),
