@@ -17,6 +17,11 @@ local options = gcmon.recipe {
 -- The end of a GC can take this long to be reported, so silence means nothing before then.
 local DELIVERY_MS = 250
 
+if options.window <= 0 then
+  error("option window: give a time longer than 0, such as 1m", 0)
+end
+
+local read_gc = gcmon.getter("pause_ms", "memory_load_percent", "induced", "gen")
 local time, size = gcmon.format.time, gcmon.format.size
 
 --- Defines a kind of alert, with its own cooldown in each process. `describe` is called only for
@@ -26,12 +31,15 @@ local time, size = gcmon.format.time, gcmon.format.size
 ---@param describe fun(subject: any): string
 ---@return fun(process: gcmon.Process, subject?: any): boolean raise
 local function define(kind, severity, describe)
-  local alert, latest = { severity = severity, cooldown = options.cooldown }, nil
+  local alert = { severity = severity, cooldown = options.cooldown }
+  local latest = {} -- In a field, a record costs Lua's collector less.
+  local keys = setmetatable({}, { __mode = "k" })
   function alert.message()
-    return describe(latest)
+    return describe(latest.subject)
   end
   return function(process, subject)
-    alert.key, latest = kind .. " " .. process.id, subject
+    local key = keys[process] or kind .. " " .. process.id
+    keys[process], alert.key, latest.subject = key, key, subject
     return gcmon.alert(alert)
   end
 end
@@ -99,7 +107,7 @@ gcmon.each_process(function(process)
   local pauses = gcmon.window(options.window)
 
   gcmon.on("gc", function(gc)
-    local pause_ms, load = gc.pause_ms, gc.memory_load_percent
+    local pause_ms, load, is_induced, gen = read_gc(gc)
     pauses:add(pause_ms)
     local percent = 100 * pauses:sum() / options.window
 
@@ -112,9 +120,9 @@ gcmon.each_process(function(process)
     if load and load >= options.memory_percent then
       memory_load(process, gc)
     end
-    if options.induced and gc.induced then
+    if is_induced and options.induced then
       induced(process, gc)
-    elseif options.full_blocking and gc.gen == 2 and gc.blocking then
+    elseif gen == 2 and options.full_blocking and gc.blocking then
       full_blocking(process, gc)
     end
   end)

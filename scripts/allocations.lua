@@ -20,16 +20,25 @@ local format, style = gcmon.format, gcmon.style
 
 local MOST_KEYS = 5000
 local UNKNOWN = "(unknown)"
-local CSV_FIELDS =
-  { "pid", "process", "by", "name", "heap", "bytes", "percent", "samples", "exact" }
+local print_csv_row = require("gcmon.csv_rows") {
+  "pid",
+  "process",
+  "by",
+  "name",
+  "heap",
+  "bytes",
+  "percent",
+  "samples",
+  "exact",
+}
 
 local types, sites, stacks = new_ranking(MOST_KEYS), new_ranking(MOST_KEYS), new_ranking(MOST_KEYS)
-local wrote_csv_header = false
 
 ---@class allocations.Totals
 ---@field bytes integer
 ---@field samples integer
 ---@field heaps table<string, integer> Bytes.
+---@field is_complete boolean
 
 ---@param process gcmon.Process
 ---@param totals allocations.Totals
@@ -64,7 +73,7 @@ local function take_rows(ranking, process, totals)
       bytes = entries[i].weight,
       percent = 100 * entries[i].weight / math.max(totals.bytes, 1),
       samples = entries[i].count,
-      exact = not thinned and process.totals.lost_events == 0,
+      exact = not thinned and totals.is_complete,
     }
   end
   return rows
@@ -100,17 +109,9 @@ end
 ---@param by string
 ---@param rows table[]
 local function print_csv(process, by, rows)
-  if not wrote_csv_header then
-    wrote_csv_header = true
-    gcmon.write(gcmon.csv(CSV_FIELDS, #CSV_FIELDS))
-  end
   for _, row in ipairs(rows) do
     row.pid, row.process, row.by = process.pid, process.name, by
-    local cells = {}
-    for i, field in ipairs(CSV_FIELDS) do
-      cells[i] = row[field]
-    end
-    gcmon.write(gcmon.csv(cells, #CSV_FIELDS))
+    print_csv_row(row)
   end
 end
 
@@ -129,7 +130,7 @@ local function print_rankings(process, totals)
       small_bytes = heaps.small,
       large_bytes = heaps.large,
       pinned_bytes = heaps.pinned,
-      exact = process.totals.lost_events == 0,
+      exact = totals.is_complete,
       types = by_type,
       sites = options.sites and by_site or nil,
     })
@@ -139,7 +140,7 @@ local function print_rankings(process, totals)
   else
     local headline = ("%s allocated %s %s in %s"):format(
       format.process(process),
-      process.totals.lost_events > 0 and "at least" or "about",
+      totals.is_complete and "about" or "at least",
       format.size(totals.bytes),
       format.time(elapsed_ms)
     )
@@ -157,7 +158,11 @@ end
 
 gcmon.each_process(function(process)
   local heaps = { small = 0, large = 0, pinned = 0 }
-  local totals = { bytes = 0, samples = 0, heaps = heaps }
+  local totals = { bytes = 0, samples = 0, heaps = heaps, is_complete = true }
+
+  gcmon.on("lost", function()
+    totals.is_complete = false
+  end)
 
   gcmon.on("allocation", function(sample)
     local bytes, heap, type_name = sample.bytes, sample.heap, sample.type or UNKNOWN

@@ -30,11 +30,19 @@ if not any_limit then
   error("give a limit, such as max_pause_ms=50; the limits are " .. table.concat(LIMITS, ", "), 0)
 end
 
----@param passed boolean
----@param text string
-local function report(passed, text)
-  print((passed and "ok    " or "FAIL  ") .. text)
-  failures = failures + (passed and 0 or 1)
+local print_csv =
+  require("gcmon.csv_rows") { "passed", "pid", "name", "option", "limit", "value", "exact", "text" }
+
+---@param line { passed: boolean, text: string, [string]: any }
+local function report(line)
+  if gcmon.config.format == "json" then
+    print(gcmon.json(line))
+  elseif gcmon.config.format == "csv" then
+    print_csv(line)
+  else
+    print((line.passed and "ok    " or "FAIL  ") .. line.text)
+  end
+  failures = failures + (line.passed and 0 or 1)
 end
 
 ---@class budget.Measure
@@ -43,24 +51,40 @@ end
 ---@field doubt? string Why the truth may be anything above `value`.
 ---@field where? string
 
----@param who string
+---@param measure budget.Measure
+---@param limit number
+---@return boolean passed
+---@return string reason It follows the value.
+local function weigh(measure, limit)
+  if measure.value > limit then
+    return false, ("%s, over the limit of %.10g"):format(measure.where or "", limit)
+  elseif measure.doubt then
+    return false, (", and cannot be shown to be within %.10g: %s"):format(limit, measure.doubt)
+  elseif measure.value + (measure.unseen or 0) > limit then
+    local problem = ", but up to %.1f more may have gone unseen, which is over the limit of %.10g"
+    return false, problem:format(measure.unseen, limit)
+  end
+  return true, (", within the limit of %.10g"):format(limit)
+end
+
+---@param process gcmon.Process
 ---@param name string
 ---@param measure budget.Measure
-local function judge(who, name, measure)
-  local limit, value = options[name], measure.value
-  local shown = format.number(value, math.type(value) == "integer" and 0 or 3)
-  local text = ("%s: %s is %s%s"):format(who, name, measure.doubt and "at least " or "", shown)
-  if value > limit then
-    report(false, ("%s%s, over the limit of %.10g"):format(text, measure.where or "", limit))
-  elseif measure.doubt then
-    local problem = "%s, and cannot be shown to be within %.10g: %s"
-    report(false, problem:format(text, limit, measure.doubt))
-  elseif value + (measure.unseen or 0) > limit then
-    local problem = "%s, but up to %.1f more may have gone unseen, which is over the limit of %.10g"
-    report(false, problem:format(text, measure.unseen, limit))
-  else
-    report(true, ("%s, within the limit of %.10g"):format(text, limit))
-  end
+local function judge(process, name, measure)
+  local passed, reason = weigh(measure, options[name])
+  local value = (measure.value > 0 or not measure.doubt) and measure.value or nil
+  local number = format.number(value, math.type(measure.value) == "integer" and 0 or 3)
+  local shown = value and (measure.doubt and "at least " or "") .. number or "unknown"
+  report {
+    passed = passed,
+    pid = process.pid,
+    name = process.name,
+    option = name,
+    limit = options[name],
+    value = value,
+    exact = not (measure.doubt or measure.unseen),
+    text = ("%s: %s is %s%s"):format(format.process(process), name, shown, reason),
+  }
 end
 
 ---@param process gcmon.Process
@@ -92,14 +116,14 @@ end
 local function count_allocation(process)
   local RECORD_THEM = "; record with --detail allocations"
   local sampled_bytes, found_bytes, doubt = 0, 0, nil
-  local last ---@type gcmon.Gc?
+  local kept = {} ---@type { gc: gcmon.Gc? } In a field, a record costs Lua's collector less.
   gcmon.on("allocation", function(sample)
     if sample.start_ms >= options.warmup then
       sampled_bytes = sampled_bytes + sample.bytes
     end
   end)
   gcmon.on("gc", function(gc)
-    last = gc
+    kept.gc = gc
     if gc.start_ms >= options.warmup then
       found_bytes = found_bytes + (gc.allocated_bytes or 0)
       if not gc.allocated_bytes then
@@ -111,6 +135,7 @@ local function count_allocation(process)
   end)
 
   return function()
+    local last = kept.gc
     if has_samples(process) then
       local heaps = last and last.heap_count or process.settings.server and process.cpu_count or 1
       return {
@@ -199,7 +224,6 @@ gcmon.each_process(function(process)
   end)
 
   gcmon.on("detach", function(_, why)
-    local who = format.process(process)
     local judged_ms = gcmon.now() - attached_at_ms - options.warmup
     local missing = lost or missing_data(process, why, running, judged_ms)
     local measures = {
@@ -218,7 +242,7 @@ gcmon.each_process(function(process)
     for _, name in ipairs(LIMITS) do
       if options[name] then
         measures[name].doubt = missing or measures[name].doubt
-        judge(who, name, measures[name])
+        judge(process, name, measures[name])
       end
     end
   end)
@@ -226,7 +250,7 @@ end)
 
 gcmon.on("finish", function()
   if watched == 0 then
-    report(false, "nothing was attached, so nothing was measured")
+    report { passed = false, text = "nothing was attached, so nothing was measured" }
   end
   if failures > 0 then
     gcmon.exit(FAILED)

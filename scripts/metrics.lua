@@ -5,7 +5,8 @@ gcmon.recipe {
   description = "--metrics [HOST:]PORT serves them, and runs this recipe beside any others.",
 }
 
-local GENERATIONS = { "gen0", "gen1", "gen2", "loh", "poh" }
+local gcstats = require("gcmon.gcstats")
+local GENERATIONS, ratio = gcstats.GENERATIONS, gcstats.ratio
 
 -- A scrape sees only the latest figures, so in a storm of GCs most need not be copied.
 local COPY_EVERY_MS = 50
@@ -42,13 +43,6 @@ local memory_load = gcmon.gauge(
   "Share of the machine's or the container's memory in use at the last GC."
 )
 
----@param value? number
----@param divisor number
----@return number?
-local function divided(value, divisor)
-  return value and value / divisor
-end
-
 --- Making every usual series at once lets rate() see the first GC of a kind.
 ---@return table<integer, table<string, gcmon.Series>>
 local function pauses_by_generation_and_type()
@@ -73,7 +67,7 @@ gcmon.each_process(function(process)
   local paused, bytes, asked = pause_time:with(), allocated:with(), induced:with()
   local commit, load = committed:with(), memory_load:with()
 
-  local latest ---@type gcmon.Gc?
+  local kept = {} ---@type { gc: gcmon.Gc? } In a field, a record costs Lua's collector less.
   local copied_at_ms, is_due = -math.huge, false
 
   -- The totals also count GCs that scripts were too slow to get.
@@ -83,17 +77,18 @@ gcmon.each_process(function(process)
     for i, count in ipairs(counts) do
       count:set(totals[GENERATIONS[i]].count)
     end
-    paused:set(divided(totals.pause_ms, 1000))
+    paused:set(ratio(totals.pause_ms, 1000))
     bytes:set(totals.allocated_bytes)
     asked:set(totals.induced_count)
 
+    local latest = kept.gc
     if latest then
       for i, name in ipairs(GENERATIONS) do
         sizes[i]:set(latest[name].after_bytes)
         gaps[i]:set(latest[name].fragmentation_bytes)
       end
       commit:set(latest.committed_bytes)
-      load:set(divided(latest.memory_load_percent, 100))
+      load:set(ratio(latest.memory_load_percent, 100))
     end
   end
   gcmon.on("lost", copy_figures)
@@ -103,9 +98,9 @@ gcmon.each_process(function(process)
     local gen, gc_type = gc.gen, gc.type
     local series = pauses_of[gen] and pauses_of[gen][gc_type]
       or pauses:with { dotnet_gc_heap_generation = "gen" .. gen, type = gc_type }
-    series:observe(divided(gc.pause_ms, 1000))
+    series:observe(ratio(gc.pause_ms, 1000))
 
-    latest = gc
+    kept.gc = gc
     if gcmon.now() >= copied_at_ms + COPY_EVERY_MS then
       copy_figures()
     elseif not is_due then

@@ -21,7 +21,7 @@ local text_table = require("gcmon.text_table")
 local format, style = gcmon.format, gcmon.style
 
 if options.depth < 1 or options.top < 1 then
-  error("depth and top must be 1 or more")
+  error("options depth and top: give 1 or more", 0)
 end
 
 local MOST_STACKS = 2000
@@ -119,9 +119,10 @@ end
 
 ---@param kind stacks.Kind
 ---@param process gcmon.Process
-local function say_ranking(kind, process)
+---@param is_complete boolean
+local function say_ranking(kind, process, is_complete)
   local entries, thinned = kind.ranking:take(process)
-  local exact = not thinned and process.totals.lost_events == 0
+  local exact = not thinned and is_complete
   if as_json then
     for rank = 1, math.min(#entries, options.top) do
       local entry = entries[rank]
@@ -224,10 +225,15 @@ gcmon.each_process(function(process)
     gcmon.on("allocation", on_allocation)
   end
 
+  local is_complete = true
+  gcmon.on("lost", function()
+    is_complete = false
+  end)
+
   gcmon.on("detach", function()
     say_repeats()
-    say_ranking(INDUCED, process)
-    say_ranking(LARGE, process)
+    say_ranking(INDUCED, process, is_complete)
+    say_ranking(LARGE, process, is_complete)
     if not seen_any then
       local what = options.large and "induced GC or large allocation" or "induced GC"
       gcmon.note(("stacks: saw no %s in %s"):format(what, format.process(process)))

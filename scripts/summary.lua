@@ -1,7 +1,7 @@
 -- gcmon-lua --replay before.nettrace --replay after.nettrace summary
 local comparison = require("gcmon.rollup.comparison")
-local csv = require("gcmon.rollup.csv")
 local new_rollup = require("gcmon.rollup")
+local print_csv = require("gcmon.rollup.csv")
 local text = require("gcmon.rollup.text")
 
 local options = gcmon.recipe {
@@ -34,8 +34,7 @@ local function show(rollup, is_final)
     result.final = is_final
     print(gcmon.json(result))
   elseif format == "csv" then
-    gcmon.write(has_printed and "" or csv.header(), csv.lines(result))
-    has_printed = true
+    print_csv(result)
   elseif not options.brief then
     print_block(text.lines(result, (gcmon.terminal.size())))
   end

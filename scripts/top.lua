@@ -15,7 +15,7 @@ local options = gcmon.recipe {
 }
 
 local LINGER_MS, MOST_ENDED, PLAIN_WIDTH = 10000, 200, 120
-local CSV_COLUMNS = {
+local print_csv = require("gcmon.csv_rows") {
   "at_ms",
   "pid",
   "name",
@@ -54,19 +54,18 @@ local function print_rows()
   if format == "table" then
     local lines = view:lines(all, terminal.size() or PLAIN_WIDTH)
     print((has_printed and "\n" or "") .. table.concat(lines, "\n"))
-  else
-    view:sort(all)
-    gcmon.write(format == "csv" and not has_printed and gcmon.csv(CSV_COLUMNS) or "")
-    for _, entry in ipairs(all) do
-      local row, cells = entry.row, {}
-      row.at_ms = gcmon.now()
-      for i, name in ipairs(CSV_COLUMNS) do
-        cells[i] = row[name]
-      end
-      gcmon.write(format == "csv" and gcmon.csv(cells, #CSV_COLUMNS) or gcmon.json(row) .. "\n")
+    has_printed = true
+    return
+  end
+  view:sort(all)
+  for _, entry in ipairs(all) do
+    entry.row.at_ms = gcmon.now()
+    if format == "csv" then
+      print_csv(entry.row)
+    else
+      print(gcmon.json(entry.row))
     end
   end
-  has_printed = true
 end
 
 ---@return boolean drawn

@@ -43,6 +43,7 @@ local SETTINGS_NOTE = " The runtime reads DOTNET_GC variables as hexadecimal, an
 ---@field times integer How often it has been reported.
 
 ---@class gcmon.Verdict
+---@field complete boolean False if events were lost, so that a finding may be missing.
 ---@field findings gcmon.Finding[] One for each rule that fired, causes before symptoms.
 ---@field passed string[] The ids of the rules that found nothing.
 ---@field lacking { id: string, needs: string }[] The rules that never had enough data.
@@ -97,18 +98,17 @@ end
 ---@class gcmon.DoctorSetup
 ---@field rules? gcmon.Rule[] The bundled ones unless given.
 ---@field options? table<string, any> Values for `doctor.options(rules)`; else its defaults.
----@field on_finding? fun(finding: gcmon.Finding) Called once, and again only after it has cleared.
+---@field on_finding? gcmon.OnFinding Called once, and again only after it has cleared.
+
+---@alias gcmon.OnFinding fun(finding: gcmon.Finding, process: gcmon.Process)
 
 ---@param process gcmon.Process
----@param setup? gcmon.DoctorSetup
+---@param general table<string, any>
+---@param limits gcmon.ChosenRule[]
+---@param on_finding? gcmon.OnFinding
 ---@return gcmon.Doctor
-function doctor.new(process, setup)
-  setup = setup or {}
-  local general, limits = options_of.read(setup.rules or require("gcmon.rules"), setup.options)
+local function examine(process, general, limits, on_finding)
   local cases = {} ---@type gcmon.Case[]
-  for i, chosen in ipairs(limits) do
-    cases[i] = { rule = chosen.rule, limit = chosen.limit, times = 0, reported_ms = -math.huge }
-  end
   local history, add ---@type gcmon.History, fun(gc: gcmon.Gc)
 
   ---@param case gcmon.Case
@@ -130,14 +130,19 @@ function doctor.new(process, setup)
     end
     if not case.is_reported and now_ms >= case.reported_ms + general.cooldown then
       case.is_reported, case.reported_ms, case.times = true, now_ms, case.times + 1
-      if setup.on_finding then
-        setup.on_finding(finding_of(case, facts, now_ms, process))
+      if on_finding then
+        on_finding(finding_of(case, facts, now_ms, process), process)
       end
     end
   end
 
-  ---@param since_ms number
-  local function begin(since_ms)
+  -- The rules start at the first GC, so that an idle process costs next to nothing.
+  local since_ms, is_complete = process.totals.elapsed_ms, true
+  local function begin()
+    for i, chosen in ipairs(limits) do
+      cases[i] = cases[i]
+        or { rule = chosen.rule, limit = chosen.limit, times = 0, reported_ms = -math.huge }
+    end
     history, add = new_history(process, general.window, since_ms, cases, judge)
   end
 
@@ -148,28 +153,39 @@ function doctor.new(process, setup)
   end
 
   local self = {}
-  begin(process.totals.elapsed_ms)
 
   function self.add(gc)
+    if not add then
+      begin()
+    end
     return add(gc)
   end
 
   function self.lost(gap)
-    if history.count > 0 then
-      judge_all()
+    is_complete = false
+    since_ms = math.max(gap.start_ms or 0, history and history.now_ms or since_ms)
+    if history then
+      if history.count > 0 then
+        judge_all()
+      end
+      begin()
     end
-    begin(math.max(gap.start_ms or 0, history.now_ms))
   end
 
   function self.review()
-    history:advance(process.totals.elapsed_ms)
-    judge_all()
+    if history then
+      history:advance(process.totals.elapsed_ms)
+      judge_all()
+    end
   end
 
   function self.finish()
+    if not history then
+      begin()
+    end
     judge_all()
     self.review()
-    local verdict = { findings = {}, passed = {}, lacking = {} }
+    local verdict = { complete = is_complete, findings = {}, passed = {}, lacking = {} }
     for _, case in ipairs(cases) do
       if case.facts then
         table.insert(verdict.findings, finding_of(case, case.facts, case.facts_ms, process))
@@ -183,6 +199,24 @@ function doctor.new(process, setup)
   end
 
   return self
+end
+
+--- Reads the setup once, for any number of processes. It raises for a bad option.
+---@param setup? gcmon.DoctorSetup
+---@return fun(process: gcmon.Process): gcmon.Doctor
+function doctor.prepare(setup)
+  setup = setup or {}
+  local general, limits = options_of.read(setup.rules or require("gcmon.rules"), setup.options)
+  return function(process)
+    return examine(process, general, limits, setup.on_finding)
+  end
+end
+
+---@param process gcmon.Process
+---@param setup? gcmon.DoctorSetup
+---@return gcmon.Doctor
+function doctor.new(process, setup)
+  return doctor.prepare(setup)(process)
 end
 
 return doctor

@@ -15,9 +15,10 @@ end
 
 ---@param dividend? number
 ---@param divisor? number
----@return number?
-function gcstats.ratio(dividend, divisor)
-  return dividend and divisor and divisor > 0 and dividend / divisor or nil
+---@param factor? number
+---@return number? ratio Nil if either is unknown, or there is nothing to divide by.
+function gcstats.ratio(dividend, divisor, factor)
+  return dividend and divisor and divisor > 0 and dividend / divisor * (factor or 1) or nil
 end
 
 --- In MB a second, over the time for which the process ran since the previous GC.

@@ -57,6 +57,7 @@ end
 ---@return gcmon.Report
 return function(long_pause_ms)
   local report, samples, watched = {}, {}, 0
+  local examine_process = doctor.prepare()
   local chapters, listed = new_largest(MOST_CHAPTERS), new_largest(MOST_LISTED)
 
   local function share_room()
@@ -84,7 +85,7 @@ return function(long_pause_ms)
 
   function report.watch(process)
     watched = watched + 1
-    local rollup, examination = new_rollup(process), doctor.new(process)
+    local rollup, examination = new_rollup(process), examine_process(process)
     local sample = new_sample(long_pause_ms, share_room)
     local details = new_details(process, long_pause_ms)
     samples[sample] = process.id

@@ -5,9 +5,8 @@
 --   gcmon.on("lost", rollup.lost)
 --   gcmon.on("detach", function() print(rollup.result().all.p99_pause_ms) end)
 local kinds = require("gcmon.kinds")
+local ratio = require("gcmon.gcstats").ratio
 local sums = require("gcmon.rollup.sums")
-
-local ratio = sums.ratio
 
 ---@class gcmon.RollupResult
 ---@field process table Its name, PID, command line, runtime, trace, settings and usage.

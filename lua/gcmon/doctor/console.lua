@@ -1,6 +1,5 @@
 -- Runs the doctor on every process, and prints what it finds as text, JSON or CSV.
 local doctor = require("gcmon.doctor")
-local options_of = require("gcmon.doctor.options")
 local text_table = require("gcmon.text_table")
 local format, style = gcmon.format, gcmon.style
 
@@ -9,8 +8,19 @@ local console = {}
 local WIDEST = 100
 local REVIEW_PERIOD = "5s"
 local SEVERITY_STYLES = { info = "bold teal", warning = "bold olive", critical = "bold red" }
-local CSV_COLUMNS =
-  { "name", "pid", "id", "status", "severity", "title", "evidence", "next_step", "gcs", "needs" }
+local print_csv = require("gcmon.csv_rows") {
+  "name",
+  "pid",
+  "id",
+  "status",
+  "severity",
+  "title",
+  "evidence",
+  "next_step",
+  "gcs",
+  "needs",
+  "complete",
+}
 
 ---@return integer
 local function room()
@@ -75,8 +85,11 @@ end
 
 ---@param verdict gcmon.Verdict
 local function print_coverage(verdict)
+  if not verdict.complete then
+    print("Events were lost. Each rule began afresh after that, so findings may be missing.")
+  end
   local passed = format.count(#verdict.passed, "rule") .. " found nothing."
-  local lacking = #verdict.lacking > 0 and " " .. #verdict.lacking .. " had not enough data:" or ""
+  local lacking = #verdict.lacking > 0 and " " .. #verdict.lacking .. " had too little data:" or ""
   print(style(passed .. lacking, "dim"))
   local rows = {}
   for i, rule in ipairs(verdict.lacking) do
@@ -127,15 +140,10 @@ PRINTERS.json.finding, PRINTERS.json.verdict = json_printer("finding"), json_pri
 function PRINTERS.csv.finding() end
 
 function PRINTERS.csv.verdict(process, verdict)
-  gcmon.write(has_printed and "" or gcmon.csv(CSV_COLUMNS))
-  has_printed = true
   local function write_row(status, row)
-    local cells = {}
     row.name, row.pid, row.status = process.name, process.pid, status
-    for i, column in ipairs(CSV_COLUMNS) do
-      cells[i] = column == "gcs" and row.gcs and table.concat(row.gcs, " ") or row[column]
-    end
-    gcmon.write(gcmon.csv(cells, #CSV_COLUMNS))
+    row.gcs, row.complete = row.gcs and table.concat(row.gcs, " "), verdict.complete
+    print_csv(row)
   end
   for _, finding in ipairs(verdict.findings) do
     write_row("finding", finding)
@@ -160,20 +168,19 @@ end
 ---@param options table<string, any> The values of `console.options(rules)`.
 function console.run(rules, options)
   local printer = PRINTERS[gcmon.config.format]
-  options_of.read(rules, options) -- A bad option must stop the run before it attaches.
+
+  local function on_finding(finding, process)
+    if options.alert then
+      local key = finding.id .. " " .. process.id
+      local message = ("%s: %s"):format(finding.id, finding.evidence)
+      gcmon.alert { message = message, severity = finding.severity, key = key }
+    end
+    printer.finding(process, finding)
+  end
+  local examine = doctor.prepare { rules = rules, options = options, on_finding = on_finding }
 
   gcmon.each_process(function(process)
-    local function on_finding(finding)
-      if options.alert then
-        local key = finding.id .. " " .. process.id
-        local message = ("%s: %s"):format(finding.id, finding.evidence)
-        gcmon.alert { message = message, severity = finding.severity, key = key }
-      end
-      printer.finding(process, finding)
-    end
-
-    local examination =
-      doctor.new(process, { rules = rules, options = options, on_finding = on_finding })
+    local examination = examine(process)
     gcmon.on("gc", examination.add)
     gcmon.on("lost", examination.lost)
     gcmon.on("detach", function()

@@ -1,5 +1,8 @@
 -- Judges whether a generation is full of holes on entry to several GCs in a row.
-local new_ring = require("gcmon.doctor.ring")
+local new_ring = require("gcmon.ring")
+local format = gcmon.format
+
+local fragmentation = {}
 
 ---@param history gcmon.History
 ---@param part "gen2"|"loh"
@@ -7,10 +10,10 @@ local new_ring = require("gcmon.doctor.ring")
 ---@param noun string What they are called.
 ---@param limit { gcs: integer, percent: number, size: integer }
 ---@return gcmon.Judge judge Its facts are `count`, `free_bytes` and `free_percent`.
-return function(history, part, filter, noun, limit)
+function fragmentation.judge(history, part, filter, noun, limit)
   local indexes, known, streak = new_ring(limit.gcs), 0, 0
   local free_bytes, free_percent
-  local needs = ("%s with known fragmentation on entry"):format(gcmon.format.count(limit.gcs, noun))
+  local needs = ("%s with known fragmentation on entry"):format(format.count(limit.gcs, noun))
 
   history:watch(filter, function(gc)
     local before = history:on_entry()
@@ -32,3 +35,18 @@ return function(history, part, filter, noun, limit)
     end
   end
 end
+
+---@param facts gcmon.Facts
+---@param noun string
+---@param place string Such as "the LOH".
+---@return string evidence
+function fragmentation.describe(facts, noun, place)
+  return ("%s in a row began with %s full of holes: at the last, %s of it (%s) was free."):format(
+    format.count(facts.count, noun),
+    place,
+    format.size(facts.free_bytes),
+    format.percent(facts.free_percent, 0)
+  )
+end
+
+return fragmentation

@@ -4,7 +4,7 @@
 -- one of those. The window moves in slices, and at each the rules that wait for time are judged.
 local kinds = require("gcmon.kinds")
 local memory = require("gcmon.doctor.memory")
-local new_ring = require("gcmon.doctor.ring")
+local new_ring = require("gcmon.ring")
 
 local SLICES = 60
 local SLOTS = SLICES + 2
@@ -24,7 +24,7 @@ local YOUNG_COUNT = 64
 ---@field count integer GCs so far.
 ---@field latest gcmon.Gc Nil before the first.
 ---@field index integer The latest GC's.
----@field allocated gcmon.Tally The sum of `allocated_bytes`.
+---@field allocated gcmon.Tally The sum of `allocated_bytes`, from the first GC on.
 ---@field explained_ms number The part of the latest GC's pause that earlier rules account for.
 ---@field oldest_slot? integer The first slice in the window, if that holds a GC.
 ---@field package since_ms number
@@ -279,7 +279,11 @@ local function adder(self, cases, judge)
 
     local pauses, rings = plan.pauses, plan.rings
     pauses.count, pauses.sum = pauses.count + 1, pauses.sum + pause_ms
-    allocated.sum = allocated.sum + (allocated_bytes or 0)
+    if count == 1 then -- What it found may have been allocated long before the history began.
+      allocated.since_ms = end_ms
+    elseif allocated_bytes then
+      allocated.sum = allocated.sum + allocated_bytes
+    end
     for i = 1, #rings do
       local ring = rings[i]
       local at = ring.at % ring.size + 1

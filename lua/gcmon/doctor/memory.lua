@@ -1,5 +1,5 @@
 -- The three ways in which a rule remembers GCs. gcmon.History makes them.
-local new_ring = require("gcmon.doctor.ring")
+local new_ring = require("gcmon.ring")
 
 local memory = {}
 
@@ -42,7 +42,7 @@ end
 ---@field count integer
 ---@field sum number
 ---@field package history gcmon.History
----@field package since_ms number
+---@field since_ms number
 ---@field package counts integer[] By slice.
 ---@field package sums number[]
 ---@field package last gcmon.Ring

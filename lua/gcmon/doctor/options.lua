@@ -7,6 +7,8 @@ local options = {}
 local LARGEST_COUNT = 1000
 local SEVERITIES = { info = true, warning = true, critical = true }
 
+---@alias gcmon.ChosenRule { rule: gcmon.Rule, limit: table<string, any> }
+
 local GENERAL = {
   window = { default = "5m", type = "time", help = "How far back the rules look" },
   cooldown = { default = "1m", type = "time", help = "The least time between a rule's reports" },
@@ -94,7 +96,7 @@ end
 ---@param rules gcmon.Rule[]
 ---@param given? table<string, any> What is missing takes its default.
 ---@return table<string, any> general
----@return { rule: gcmon.Rule, limit: table<string, any> }[] chosen The rules to run, in order.
+---@return gcmon.ChosenRule[] chosen The rules to run, in order.
 function options.read(rules, given)
   local general, chosen = {}, {}
   for name, option in pairs(GENERAL) do

@@ -36,6 +36,10 @@ return function(page, subject, id)
     page:open("div", { class = class }):element("h3", title):close()
   end
 
+  if not verdict.complete then
+    page:paragraph("Events were lost, so findings may be missing.", "note")
+  end
+
   local summary = ("%s found nothing; %d had too little data"):format(
     format.count(#verdict.passed, "rule"),
     #verdict.lacking

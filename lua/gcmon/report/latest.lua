@@ -2,7 +2,7 @@
 --
 -- Packing every GC would take longer than all else that the report does, and so would holding many
 -- records, which then outlive Lua's minor collections. So a long run holds just a few, unpacked.
-local new_ring = require("gcmon.doctor.ring")
+local new_ring = require("gcmon.ring")
 local pack = require("gcmon.report.snapshot").pack
 
 local LONG_RUN_GCS, MOST_IN_A_LONG_RUN = 5000, 100

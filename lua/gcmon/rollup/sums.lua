@@ -1,5 +1,6 @@
 -- The running sums of one kind of GC, and the row of figures that a group of them gives.
 local new_histogram = require("gcmon.histogram")
+local ratio = require("gcmon.gcstats").ratio
 
 local sums = {}
 
@@ -61,15 +62,6 @@ local MAXIMA = { "max_suspend_ms", "max_peak_bytes", "max_allocation_rate" }
 ---@field allocated_bytes_per_pause_ms? number
 ---@field max_allocation_rate? number Bytes a second, in the interval before one GC.
 ---@field pinned_percent? number Detail `pinning`: the pinned share of what pins held in place.
-
----@param part? number
----@param whole? number
----@param factor? number
----@return number? ratio Nil if either is unknown, or there is nothing to divide by.
-function sums.ratio(part, whole, factor)
-  return part and whole and whole > 0 and part / whole * (factor or 1) or nil
-end
-local ratio = sums.ratio
 
 ---@param kind? gcmon.Kind
 ---@return gcmon.RollupSums

@@ -73,7 +73,7 @@ local function facts_of(result)
     {
       "Runtime",
       phrase(
-        with(process.runtime_version, tostring, ".NET %s"),
+        process.runtime_version and ".NET " .. process.runtime_version or "version unknown",
         process.cpu_count and format.count(process.cpu_count, "CPU")
       ),
     },

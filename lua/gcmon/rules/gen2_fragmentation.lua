@@ -1,6 +1,5 @@
 -- Gen2 is mostly free space that background GCs neither reuse nor give back.
 local fragmentation = require("gcmon.doctor.fragmentation")
-local format = gcmon.format
 
 ---@type gcmon.Rule
 return {
@@ -14,15 +13,11 @@ return {
   },
 
   start = function(limit, history)
-    return fragmentation(history, "gen2", { blocking = false }, "background GC", limit)
+    return fragmentation.judge(history, "gen2", { blocking = false }, "background GC", limit)
   end,
 
   describe = function(facts)
-    return ("%s in a row began with gen2 full of holes, lately %s, or %s of it."):format(
-      format.count(facts.count, "background GC"),
-      format.size(facts.free_bytes),
-      format.percent(facts.free_percent, 0)
-    ),
+    return fragmentation.describe(facts, "background GC", "gen2"),
       "A background GC never compacts. Try `DOTNET_GCConserveMemory` at 5 to 7, at the price of "
         .. "some blocking GCs. If `pinning` is reported too, deal with that first."
   end,

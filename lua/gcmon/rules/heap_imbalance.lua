@@ -1,5 +1,5 @@
 -- One server GC thread does the marking while the others wait.
-local new_ring = require("gcmon.doctor.ring")
+local new_ring = require("gcmon.ring")
 local format = gcmon.format
 
 --- `marks` tells what each heap's thread marked. `heaps` tells only where the survivors lie, and

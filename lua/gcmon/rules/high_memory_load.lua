@@ -1,5 +1,5 @@
 -- The machine or container is so full that the GC changes its ways.
-local new_ring = require("gcmon.doctor.ring")
+local new_ring = require("gcmon.ring")
 local format = gcmon.format
 
 local USUAL_LEVEL = 90

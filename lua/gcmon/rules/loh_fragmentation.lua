@@ -1,6 +1,5 @@
 -- The large object heap is mostly free space.
 local fragmentation = require("gcmon.doctor.fragmentation")
-local format = gcmon.format
 
 ---@type gcmon.Rule
 return {
@@ -14,15 +13,11 @@ return {
   },
 
   start = function(limit, history)
-    return fragmentation(history, "loh", { gen = 2 }, "gen2 GC", limit)
+    return fragmentation.judge(history, "loh", { gen = 2 }, "gen2 GC", limit)
   end,
 
   describe = function(facts)
-    return ("%s in a row began with the LOH full of holes, lately %s, or %s of it."):format(
-      format.count(facts.count, "gen2 GC"),
-      format.size(facts.free_bytes),
-      format.percent(facts.free_percent, 0)
-    ),
+    return fragmentation.describe(facts, "gen2 GC", "the LOH"),
       "Pool large buffers, in a few fixed sizes. To compact once, set "
         .. "`GCSettings.LargeObjectHeapCompactionMode` to `CompactOnce` before a full blocking GC. "
         .. "With `DOTNET_GCConserveMemory` above 0, the GC compacts it by itself."

@@ -1,4 +1,4 @@
--- A GC took far longer than its like, with no more to do.
+-- A GC took far longer than others of its kind, with no more to do.
 local evidence = require("gcmon.doctor.evidence")
 local format = gcmon.format
 
@@ -61,7 +61,7 @@ return {
   end,
 
   describe = function(facts)
-    local found = "GC %d (%s) took %s to promote %s. Its like take %s for %s."
+    local found = "GC %d (%s) took %s to promote %s. Its kind usually takes %s for %s."
     return found:format(
       facts.index,
       facts.kind,

@@ -1,6 +1,6 @@
 -- Objects live just long enough to reach gen2, where collecting them costs most.
 local evidence = require("gcmon.doctor.evidence")
-local new_ring = require("gcmon.doctor.ring")
+local new_ring = require("gcmon.ring")
 local format = gcmon.format
 
 local read_gc = gcmon.getter("gen0.allocated_bytes", "gen1.promoted_bytes")
@@ -60,20 +60,22 @@ return {
         and 100 * grown < limit.kept_percent * moved
       then
         local gcs = evidence.indexes(marks:list())
-        return { gcs = gcs, promoted_bytes = moved, allocated_bytes = born, grown_bytes = grown }
+        local facts = { gcs = gcs, promoted_bytes = moved, grown_bytes = grown }
+        facts.allocated_bytes, facts.exact = born, history.process.totals.allocated_exact
+        return facts
       end
     end
   end,
 
   describe = function(facts)
-    local found = "Across %d gen2 GCs, gen1 GCs moved %s into gen2 while %s was seen allocated. "
-      .. "Live size %s by only %s."
+    local found = "Across %d gen2 GCs, gen0 allocated %s and gen1 GCs moved %s into gen2. %s"
+    local grown = facts.grown_bytes
     return found:format(
       #facts.gcs,
+      (facts.exact and "" or "at least ") .. format.size(facts.allocated_bytes),
       format.size(facts.promoted_bytes),
-      format.size(facts.allocated_bytes),
-      facts.grown_bytes < 0 and "changed" or "grew",
-      format.size(facts.grown_bytes)
+      grown > 0 and ("Live size grew by only %s."):format(format.size(grown))
+        or "Live size did not grow."
     ),
       "Suspect caches with a short life, queues and slow requests. Let go of their objects "
         .. "sooner, or pool them. A larger `DOTNET_GCgen0size` gives them more time to die young."
