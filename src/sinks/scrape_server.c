@@ -9,6 +9,7 @@
 #include <event2/event.h>
 #include <event2/http.h>
 #include <event2/listener.h>
+#include <fcntl.h>
 #include <netdb.h>
 #include <stdlib.h>
 #include <sys/eventfd.h>
@@ -213,9 +214,22 @@ static void serve(void *data) {
     event_base_dispatch(server->base);
 }
 
+/* libevent prints, or even exits, if it finds no descriptor for its loop, and its hooks against
+ * that are global. So make sure of them first: an epoll, a timer, a pipe, and the listener. */
+static bool has_spare_descriptors(int any_fd) {
+    int spares[5];
+    size_t count = 0;
+    while (count < COUNT_OF(spares) && (spares[count] = fcntl(any_fd, F_DUPFD_CLOEXEC, 0)) >= 0)
+        count++;
+    for (size_t i = 0; i < count; i++)
+        close(spares[i]);
+    return count == COUNT_OF(spares);
+}
+
 static bool set_up(struct scrape_server *server) {
     server->stop_fd = eventfd(0, EFD_CLOEXEC);
-    server->base = server->stop_fd >= 0 ? event_base_new() : NULL;
+    if (server->stop_fd >= 0 && has_spare_descriptors(server->stop_fd))
+        server->base = event_base_new();
     server->http = server->base ? evhttp_new(server->base) : NULL;
     if (!server->http)
         return false;
@@ -264,7 +278,8 @@ struct scrape_server *scrape_server_start(const char *address,
     server->context = context;
 
     if (!set_up(server))
-        error_set(error, GCMON_ERROR_SYSTEM, "cannot serve metrics: %s", strerror(errno));
+        error_set(error, GCMON_ERROR_SYSTEM,
+                  "cannot serve metrics: %s; raise this program's limits", strerror(errno));
     else if (start_listening(server, address, error) &&
              thread_start(&server->thread, serve, server, error))
         return server;

@@ -55,6 +55,17 @@ describe("--metrics", function()
     assert.does_not.matches("%[warn%]", monitor.stderr)
   end)
 
+  it("fails in its own words, however few descriptors there are #unsanitized", function()
+    local replay, statuses = t.trace("net10-server-loh"), {}
+    for limit = 6, 24 do
+      local prefix = { "prlimit", "--nofile=" .. limit }
+      local run = t.gcmon { "--replay", replay, "--metrics", t.free_port(), prefix = prefix }
+      assert.matches(run.status == 0 and "^$" or "^gcmon%-lua: [^\n]*limit[^\n]*\n$", run.stderr)
+      statuses[run.status] = true
+    end
+    assert.are.same({ [0] = true, [1] = true }, statuses)
+  end)
+
   it("says that a port is taken", function()
     local taken = http.server(function() end).port
     local run = t.gcmon { "--replay", t.trace("net10-server-loh"), "--metrics", taken }
