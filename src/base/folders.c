@@ -5,6 +5,13 @@
 
 #include <sys/stat.h>
 
+size_t fixed_folder_size(const char *pattern) {
+    size_t size = strcspn(pattern, "{");
+    while (size > 0 && pattern[size - 1] != '/')
+        size--;
+    return size;
+}
+
 void make_folders_of(const char *path) {
     struct buffer folder = {0};
     for (const char *slash = path; (slash = strchr(slash, '/')); slash++) {

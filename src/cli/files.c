@@ -1,6 +1,8 @@
 /* Whole files, and where the user's own are. */
 #include "cli/files.h"
 
+#include "base/folders.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
@@ -11,24 +13,13 @@
 
 bool file_read(const char *path, size_t limit_bytes, struct buffer *out,
                struct gcmon_error *error) {
-    char *room = buffer_room(out, limit_bytes + 1);
-    if (!room)
-        return error_no_memory(error);
-
-    FILE *file = fopen(path, "rb");
-    size_t size = file ? fread(room, 1, limit_bytes + 1, file) : 0;
-    int problem = !file || ferror(file) ? errno : 0;
-    if (file)
-        fclose(file);
-    if (problem)
-        return error_set(error, GCMON_ERROR_USAGE, "cannot read %s: %s; check the path", path,
-                         strerror(problem));
-    if (size > limit_bytes)
+    int problem = buffer_add_file(out, path, limit_bytes);
+    if (problem == EFBIG)
         return error_set(error, GCMON_ERROR_USAGE,
                          "%s is over the limit of %zu KiB; check that it is the right file", path,
                          limit_bytes / 1024);
-    out->size += size;
-    return true;
+    return problem == 0 || error_set(error, GCMON_ERROR_USAGE, "cannot read %s: %s; check the path",
+                                     path, strerror(problem));
 }
 
 bool file_write_all(int fd, const void *bytes, size_t size) {
@@ -44,16 +35,7 @@ bool file_write_all(int fd, const void *bytes, size_t size) {
     return true;
 }
 
-/* A failure shows when the file is made. */
-static void make_folders_of(char *path) {
-    for (char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
-        *slash = '\0';
-        mkdir(path, 0777);
-        *slash = '/';
-    }
-}
-
-static bool write_and_rename(char *draft, const char *path, const struct buffer *text) {
+static bool write_and_rename(const char *draft, const char *path, const struct buffer *text) {
     make_folders_of(draft);
     int fd = open(draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
     if (fd < 0)

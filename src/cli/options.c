@@ -67,6 +67,9 @@ static bool take_plain_word(struct options *options, const char *word, struct gc
         return refuse(error, "a URL is no script; to send alerts there, put --webhook before it");
     } else if (extension && strcmp(extension, ".nettrace") == 0) {
         return refuse(error, "%s is no script; to read a trace, use --replay %s", word, word);
+    } else if (strcmp(word, "dotnet") == 0 || (extension && strcmp(extension, ".dll") == 0)) {
+        return refuse(error, "%s is no script; to start a program, put -- before its command",
+                      word);
     } else if (parse_positive(word)) {
         return refuse(error, "%s is no script; to watch a process, use -p %s", word, word);
     } else {
@@ -93,11 +96,26 @@ static bool take_webhook(struct options *options, char *value, struct gcmon_erro
     return true;
 }
 
+/* A mistyped placeholder would put every process into one oddly named file. */
+static bool check_placeholders(const char *option, const char *pattern, struct gcmon_error *error) {
+    for (const char *open = pattern; (open = strchr(open, '{')); open++) {
+        int size = 1;
+        while (isalpha((unsigned char)open[size]))
+            size++;
+        if (open[size++] == '}' && strncmp(open, "{name}", (size_t)size) != 0 &&
+            strncmp(open, "{pid}", (size_t)size) != 0)
+            return refuse(error, "--%s does not know %.*s; use {name} or {pid}", option, size,
+                          open);
+    }
+    return true;
+}
+
 static bool take_option(struct options *options, enum option_id id, char *value,
                         struct gcmon_error *error) {
     const struct option_row *row = &option_rows[id];
     if (options->values[id] && row->argument && !row->repeats)
-        return refuse(error, "--%s is given twice; give it once", row->name);
+        return refuse(error, "--%s is given twice; give it once%s", row->name,
+                      strcmp(row->argument, "LIST") == 0 ? ", with commas between the names" : "");
     if (row->argument && (value ? !*value : !argument_is_optional(row)))
         return refuse(error, "--%s needs %s, but got an empty text", row->name, row->argument);
     options->values[id] = value ? value : row->argument ? "" : "true";
@@ -116,6 +134,12 @@ static bool take_option(struct options *options, enum option_id id, char *value,
         return add_target(options, GCMON_TARGET_REPLAY, text);
     case OPTION_MADE_UP:
         return add_target(options, GCMON_TARGET_MADE_UP, text);
+    case OPTION_OUTPUT:
+        return check_placeholders(row->name, text, error);
+    case OPTION_RECORD:
+        return strcmp(text, "-") == 0
+                   ? refuse(error, "--record cannot write to standard output; give a file's name")
+                   : check_placeholders(row->name, text, error);
     case OPTION_EVAL:
         add_script(options, "-e", text);
         return true;
@@ -141,11 +165,18 @@ static bool refuse_unknown(const char *word, struct gcmon_error *error) {
     if (strlen(name) < 2)
         return refuse(error, "unknown option -%s; see gcmon-lua --help", name);
 
+    /* What it is the start of beats what it is near to. */
     struct nearest nearest = {.word = name};
-    for (size_t id = 0; id < OPTION_COUNT; id++)
+    struct buffer meant = {0};
+    for (size_t id = 0; id < OPTION_COUNT; id++) {
         nearest_offer(&nearest, option_rows[id].name);
-    return refuse(error, "unknown option %.*s%s; did you mean --%s?", (int)dashes, word, name,
-                  nearest.best);
+        if (strncmp(option_rows[id].name, name, strlen(name)) == 0)
+            buffer_printf(&meant, "%s%s", meant.size ? " or --" : "", option_rows[id].name);
+    }
+    refuse(error, "unknown option %.*s%s; did you mean --%s?", (int)dashes, word, name,
+           meant.size ? buffer_text(&meant) : nearest.best);
+    buffer_free(&meant);
+    return false;
 }
 
 /* OPTION_COUNT if getopt's `code` is no option. */
@@ -234,6 +265,15 @@ static bool check_combination(const struct options *options, struct gcmon_error 
         return refuse(error, "--follow needs to know what to follow; add -n NAME or --all");
     if (options->command && (options->target_count || given[OPTION_ALL] || given[OPTION_FOLLOW]))
         return refuse(error, "-- COMMAND is a target of its own; only -n can narrow it");
+    if (given[OPTION_LIST] && (options->target_count > 0 || options->command))
+        return refuse(error,
+                      "--list watches nothing, and only -n narrows it; leave out the target");
+    for (size_t id = OPTION_LIST; id <= OPTION_SHOW; id++)
+        if (given[id] && given[OPTION_OUTPUT])
+            return refuse(error, "--%s prints to standard output; use > in place of --output",
+                          option_rows[id].name);
+    if (given[OPTION_ON_ALERT_TIMEOUT] && !given[OPTION_ON_ALERT])
+        return refuse(error, "--on-alert-timeout needs --on-alert COMMAND");
     if (given[OPTION_APPEND] && !given[OPTION_OUTPUT])
         return refuse(error, "--append needs --output FILE");
     if ((given[OPTION_WEBHOOK] || given[OPTION_ON_ALERT]) && options->script_count == 0)

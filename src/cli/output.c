@@ -1,6 +1,7 @@
 /* Where data goes: standard output, one file, or a file for each process. */
 #include "cli/output.h"
 
+#include "base/folders.h"
 #include "base/text.h"
 #include "cli/files.h"
 #include "cli/say.h"
@@ -60,11 +61,8 @@ static bool check_writable(const char *pattern, struct gcmon_error *error) {
                cannot_write(pattern, error);
     }
 
-    size_t folder_size = strcspn(pattern, "{");
-    while (folder_size > 0 && pattern[folder_size - 1] != '/')
-        folder_size--;
     struct buffer folder = {0};
-    buffer_printf(&folder, "%.*s.", (int)folder_size, pattern);
+    buffer_printf(&folder, "%.*s.", (int)fixed_folder_size(pattern), pattern);
     bool writable = access(buffer_text(&folder), W_OK) == 0 || cannot_write(pattern, error);
     buffer_free(&folder);
     return writable;
@@ -124,6 +122,8 @@ static bool open_file(struct output *output, const char *path, struct gcmon_erro
     struct stat file;
     if (!check_unused(output, path, error))
         return false;
+    if (strchr(output->pattern + fixed_folder_size(output->pattern), '/'))
+        make_folders_of(path);
     output->fd = open(path, O_WRONLY | O_CREAT | O_APPEND | O_NOCTTY | O_CLOEXEC, 0666);
     if (output->fd < 0 || fstat(output->fd, &file) != 0)
         return cannot_write(path, error);

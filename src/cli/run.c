@@ -91,6 +91,20 @@ static bool shows_on_terminal(const struct run *run) {
     return !run->data.pattern && terminal_takes_escapes(STDOUT_FILENO);
 }
 
+/* Each process takes a few descriptors, and libuv aborts if it finds none to start with. COMMAND
+ * keeps the limit that it was given. */
+static bool allow_descriptors(struct gcmon_error *error) {
+    enum { FEWEST_DESCRIPTORS = 16 };
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_NOFILE, &limit) != 0)
+        return true;
+    limit.rlim_cur = limit.rlim_max;
+    setrlimit(RLIMIT_NOFILE, &limit);
+    return limit.rlim_max >= FEWEST_DESCRIPTORS ||
+           error_set(error, GCMON_ERROR_SYSTEM,
+                     "cannot start: too few files may be open; raise the limit with ulimit -n");
+}
+
 static bool open_host(struct run *run, struct gcmon_error *error) {
     run->destination = &run->data;
     run->events = (struct gcmon_handlers){sizeof run->events, run, .attach = on_attach};
@@ -105,7 +119,7 @@ static bool open_host(struct run *run, struct gcmon_error *error) {
         .full_screen = on_full_screen,
         .stuck = on_stuck,
     };
-    run->host = gcmon_host_new(&callbacks, error);
+    run->host = allow_descriptors(error) ? gcmon_host_new(&callbacks, error) : NULL;
     if (!run->host)
         return false;
     control_set_host(run->host, shows_on_terminal(run));
@@ -146,15 +160,6 @@ static bool takes_keys(const struct run *run) {
     return isatty(STDIN_FILENO) && !is_piped && !run->command && options_are_live(run->options);
 }
 
-/* Each process takes a few descriptors. COMMAND keeps the limit that it was given. */
-static void allow_many_descriptors(void) {
-    struct rlimit limit;
-    if (getrlimit(RLIMIT_NOFILE, &limit) == 0) {
-        limit.rlim_cur = limit.rlim_max;
-        setrlimit(RLIMIT_NOFILE, &limit);
-    }
-}
-
 static bool add_scripts(struct run *run, struct gcmon_error *error) {
     const struct options *options = run->options;
     if (options->values[OPTION_ON_ALERT]) {
@@ -171,8 +176,6 @@ static bool add_scripts(struct run *run, struct gcmon_error *error) {
 
 static bool add_targets(struct run *run, struct gcmon_error *error) {
     const struct options *options = run->options;
-    if (options_allow_many(options))
-        allow_many_descriptors();
     if (run->command) {
         struct gcmon_target port = command_target(run->command, options->values[OPTION_NAME]);
         return gcmon_host_add_target(run->host, &port, error);

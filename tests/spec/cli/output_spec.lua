@@ -132,6 +132,14 @@ describe("--output", function()
     end
   end)
 
+  it("makes the folders that are named for a process", function()
+    cli.output(cli.replay { "--output", folder .. "/{name}/rows/gc.txt" })
+    assert.are.equal(
+      cli.replay({}).stdout,
+      t.read(folder .. "/" .. t.list(folder)[1] .. "/rows/gc.txt")
+    )
+  end)
+
   it("fails before the run if the file cannot be made", function()
     local run = cli.replay { "-e", "gcmon.note('ran')", "--output", folder .. "/no/{pid}" }
     cli.assert_refused(run, 1, "cannot write")
