@@ -37,8 +37,7 @@ bool channel_is_stopped(const struct channel *channel) {
 }
 
 bool channel_is_dead(const struct channel *channel) {
-    struct process_state state;
-    if (channel->process.pid && !platform_process_lives(channel->process, &state))
+    if (channel->process.pid && platform_process_is_gone(channel->process))
         return true;
     /* A hidden runtime that dies between two connections leaves no other sign. */
     bool is_overdue = !channel->process.pid && channel->path.size == 0 && !channel->spare &&

@@ -193,10 +193,12 @@ static void start_rundown_if_due(struct feed *feed) {
 /* A runtime sends no byte of a stream until it is up. Before that, stopping one session and
  * starting another can crash it. */
 static void on_confirmed(void *context, struct answer *answer) {
-    (void)answer;
     struct feed *feed = context;
     feed->confirming = false;
-    bool is_up = feed->held.size > 0;
+    bool is_up = !feed->events || session_has_bytes(feed->events);
+    /* Through a forwarded socket, the answer can overtake the stream. */
+    if (!is_up && !answer->failure && feed->channel->process.pid)
+        reader_sees_start(feed->reader);
     if (is_up && feed->wanted && !feed->had_rundown && (wants_names(feed) || wants_settings(feed)))
         start_rundown(feed);
     if (!feed->rundown)

@@ -3,6 +3,7 @@ library_sources += files(
   'connection.c',
   'discovery.c',
   'dump.c',
+  'epilogue.c',
   'feed.c',
   'identity.c',
   'list.c',

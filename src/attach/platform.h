@@ -26,6 +26,11 @@ struct process_state {
 bool platform_process_state(int pid, struct process_state *state);
 /* False also if another process has its PID now. */
 bool platform_process_lives(struct process_key key, struct process_state *state);
+/* Only if that is certain. The two above also fail when we have no descriptor to look with. */
+bool platform_process_is_gone(struct process_key key);
+
+/* The process that a thread belongs to; `pid` itself if it is one, or if that cannot be told. */
+int platform_process_of_thread(int pid);
 
 /* The PID by which a process knows itself. */
 int platform_inner_pid(int pid);

@@ -20,7 +20,7 @@ enum {
     FIRST_MAJOR_WITH_INFO2 = 6
 };
 
-static void add_unsigned(struct buffer *out, uint64_t value, size_t width_bytes) {
+void add_unsigned(struct buffer *out, uint64_t value, size_t width_bytes) {
     buffer_add(out, &value, width_bytes);
 }
 

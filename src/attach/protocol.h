@@ -38,6 +38,9 @@ struct tracing {
     enum rundown { RUNDOWN_NONE, RUNDOWN_SETTINGS, RUNDOWN_NAMES } rundown;
 };
 
+/* Adds the low bytes of a number, little-endian. */
+void add_unsigned(struct buffer *out, uint64_t value, size_t width_bytes);
+
 /* Each replaces the contents of `out` with one message. */
 void encode_bare(struct buffer *out, enum command command);
 void encode_collect(struct buffer *out, enum command command, const struct tracing *tracing);

@@ -1,6 +1,8 @@
 /* Keeps one stream in a new .nettrace file. The writing happens off the loop's thread. */
 #include "attach/recording.h"
 
+#include "attach/epilogue.h"
+#include "base/folders.h"
 #include "base/text.h"
 
 #include <inttypes.h>
@@ -12,7 +14,8 @@ struct recording {
     uv_work_t work;
     struct watch *watch;
     int64_t pid;
-    struct buffer backlog;
+    struct buffer name, head, backlog;
+    uint64_t first_bytes_ns, last_bytes_ns;
     uint64_t handed_bytes, whole_bytes;
     bool ended, working, closed;
     bool overflowed, has_end_mark;
@@ -37,12 +40,9 @@ bool recording_check_path(const char *pattern, struct gcmon_error *error) {
         return error_set(
             error, GCMON_ERROR_USAGE,
             "cannot record to %s: it already exists; remove it, or choose another name", pattern);
-    const char *slash = strrchr(pattern, '/');
     struct buffer folder = {0};
-    buffer_printf(&folder, "%.*s.", slash ? (int)(slash + 1 - pattern) : 0, pattern);
-    const char *path = buffer_text(&folder);
-    int code =
-        strchr(path, '{') ? 0 : finish_call(&call, uv_fs_access(NULL, &call, path, W_OK, NULL));
+    buffer_printf(&folder, "%.*s.", (int)fixed_folder_size(pattern), pattern);
+    int code = finish_call(&call, uv_fs_access(NULL, &call, buffer_text(&folder), W_OK, NULL));
     buffer_free(&folder);
     return code == 0 || error_set(error, GCMON_ERROR_USAGE,
                                   "cannot record to %s: %s; choose a folder that you can write to",
@@ -62,6 +62,7 @@ static int create_under_free_name(struct recording *recording) {
     if (!extension || strchr(extension, '/'))
         extension = strchr(wanted, '\0');
     struct buffer numbered = {0};
+    make_folders_of(wanted);
     recording->file = create(wanted);
     for (unsigned number = 2; recording->file == UV_EEXIST; number++) {
         numbered.size = 0;
@@ -143,6 +144,8 @@ static void after_batch(uv_work_t *work, int status) {
 static void free_recording(struct recording *recording) {
     struct watch *watch = recording->watch;
     buffer_free(&recording->path);
+    buffer_free(&recording->name);
+    buffer_free(&recording->head);
     buffer_free(&recording->backlog);
     free(recording);
     watch->open_recordings--;
@@ -169,6 +172,11 @@ static void proceed(struct recording *recording) {
     recording->batch.size = size;
     recording->handed_bytes += size;
     recording->needs_end_mark = !recording->has_end_mark || recording->overflowed;
+    if (recording->is_last_batch && recording->needs_end_mark &&
+        recording->handed_bytes >= STREAM_HEAD_SIZE && !recording->head.failed)
+        epilogue_add(&recording->batch, recording->head.bytes, recording->handed_bytes,
+                     recording->last_bytes_ns - recording->first_bytes_ns,
+                     buffer_text(&recording->name));
     recording->working = true;
     uv_queue_work(recording->watch->io.loop, &recording->work, write_batch, after_batch);
 }
@@ -181,6 +189,8 @@ struct recording *recording_new(struct watch *watch, const char *name, int64_t p
     }
     *recording = (struct recording){.work.data = recording, .watch = watch, .pid = pid, .file = -1};
     text_add_file_name(&recording->path, watch->options.record_path, name, pid);
+    buffer_add_text(&recording->name, name);
+    recording->first_bytes_ns = uv_hrtime();
     watch->open_recordings++;
     return recording;
 }
@@ -189,6 +199,9 @@ void recording_add(struct recording *recording, const char *bytes, size_t size,
                    uint64_t whole_bytes) {
     if (!recording || recording->closed || recording->overflowed)
         return;
+    size_t lacking = STREAM_HEAD_SIZE - recording->head.size;
+    buffer_add(&recording->head, bytes, size < lacking ? size : lacking);
+    recording->last_bytes_ns = uv_hrtime();
     buffer_add(&recording->backlog, bytes, size);
     recording->overflowed =
         recording->backlog.failed || recording->backlog.size > (size_t)LONGEST_BACKLOG_MB << 20;

@@ -13,7 +13,9 @@ enum {
     STOP_SILENCE_MS = 3000,
     RUNDOWN_SILENCE_MS = 15000,
     STOP_DEADLINE_MS = 60000,
-    FIRST_BYTE_MS = 1000
+    FIRST_BYTE_MS = 1000,
+    /* How long to read on from a runtime that could not be asked to stop. */
+    LAST_BYTES_MS = 1000
 };
 
 struct session {
@@ -69,8 +71,9 @@ static void await_silence(struct session *session) {
     if (session->stopping) {
         bool long_task = session->tracing.rundown == RUNDOWN_NAMES;
         silence_ms = long_task ? RUNDOWN_SILENCE_MS : STOP_SILENCE_MS;
-        if (uv_now(session->timer.loop) >= session->give_up_at_ms)
-            silence_ms = 0;
+        uint64_t now_ms = uv_now(session->timer.loop);
+        if (now_ms + silence_ms > session->give_up_at_ms)
+            silence_ms = now_ms < session->give_up_at_ms ? session->give_up_at_ms - now_ms : 0;
     }
     uv_timer_start(&session->timer, on_silence, silence_ms, 0);
 }
@@ -78,8 +81,12 @@ static void await_silence(struct session *session) {
 static void on_stop_answer(void *context, struct answer *answer) {
     struct session *session = context;
     session->asking = false;
-    if (answer->failure && channel_is_stopped(session->channel))
+    if (answer->failure && channel_is_stopped(session->channel)) {
         uv_timer_start(&session->timer, on_silence, 0, 0); /* No more will come. */
+    } else if (answer->failure && !answer->timed_out) {    /* Its socket was removed, say. */
+        session->give_up_at_ms = uv_now(session->timer.loop) + LAST_BYTES_MS;
+        await_silence(session);
+    }
     end_if_idle(session);
 }
 
@@ -189,6 +196,11 @@ struct session *session_start(struct channel *channel, const struct tracing *tra
     bool is_old = runtime_major > 0 && runtime_major < 8;
     ask_to_start(session, is_old ? COMMAND_COLLECT_TRACING2 : COMMAND_COLLECT_TRACING5);
     return session;
+}
+
+bool session_has_bytes(const struct session *session) {
+    return session->has_bytes ||
+           (session->stream && platform_can_read(session->stream->descriptor));
 }
 
 void session_stop(struct session *session) {

@@ -23,6 +23,9 @@ struct session *session_start(struct channel *channel, const struct tracing *tra
                               int runtime_major, const struct session_callbacks *callbacks,
                               void *context);
 
+/* Whether any of its stream has come, read or not. */
+bool session_has_bytes(const struct session *session);
+
 /* Asks the runtime to end the stream, and reads on until it has or a deadline passes. It may be
  * called at any time before `ended`, and again. */
 void session_stop(struct session *session);

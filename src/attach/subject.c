@@ -184,7 +184,10 @@ bool subject_check(int pid, struct process_key *key, struct gcmon_error *error) 
     struct process_state state;
     struct gcmon_error why = {.message = "there is no such process; find its PID with --list"};
     enum finding finding = FOUND_NO_PROCESS;
-    if (platform_process_state(pid, &state)) {
+    int process = platform_process_of_thread(pid);
+    if (process != pid) {
+        error_set(&why, GCMON_ERROR_ATTACH, "it is a thread of process %d; give that PID", process);
+    } else if (platform_process_state(pid, &state)) {
         struct buffer path = {0};
         *key = state.key;
         finding = find_socket(state.key, &path, &why);

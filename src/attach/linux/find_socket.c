@@ -262,11 +262,13 @@ enum finding platform_find_socket(struct process_key key, bool thorough, struct 
     buffer_free(&search.quoted);
 
     /* An exit in the meantime looks like any of the obstacles. */
-    if (finding != FOUND_SOCKET && !platform_process_lives(key, &search.state)) {
-        error_set(why, GCMON_ERROR_ATTACH, "it has exited; find the running ones with --list");
-        return FOUND_NO_PROCESS;
-    }
-    return finding;
+    if (finding == FOUND_SOCKET || platform_process_lives(key, &search.state))
+        return finding;
+    bool is_gone = platform_process_is_gone(key);
+    error_set(why, GCMON_ERROR_ATTACH, "%s",
+              is_gone ? "it has exited; find the running ones with --list"
+                      : "too many files are open; raise the limit with ulimit -n");
+    return is_gone ? FOUND_NO_PROCESS : FOUND_OBSTACLE;
 }
 
 struct process_key platform_socket_owner(const char *path, int peer_pid) {

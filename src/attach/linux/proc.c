@@ -10,6 +10,7 @@
 #include <limits.h>
 #include <linux/openat2.h>
 #include <pwd.h>
+#include <signal.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <sys/syscall.h>
@@ -122,6 +123,22 @@ bool platform_process_state(int pid, struct process_state *state) {
 
 bool platform_process_lives(struct process_key key, struct process_state *state) {
     return platform_process_state(key.pid, state) && state->key.start == key.start;
+}
+
+bool platform_process_is_gone(struct process_key key) {
+    struct process_state state;
+    errno = 0;
+    if (platform_process_lives(key, &state))
+        return false;
+    bool could_look = errno != EMFILE && errno != ENFILE && errno != ENOMEM;
+    return could_look || (kill(key.pid, 0) != 0 && errno == ESRCH);
+}
+
+int platform_process_of_thread(int pid) {
+    struct buffer status = {0};
+    int64_t process = proc_number(proc_read(&status, "/proc/%d/status", pid), "Tgid:");
+    buffer_free(&status);
+    return process > 0 ? (int)process : pid;
 }
 
 int platform_inner_pid(int pid) {

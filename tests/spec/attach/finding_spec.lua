@@ -179,3 +179,12 @@ describe("the monitor names the cause and the cure", function()
     assert.matches("nothing listens", refusal { "--socket", socket })
   end)
 end)
+
+describe("the ID of a thread", function()
+  it("is refused, with the PID of its process", function()
+    local app = t.workload()
+    local threads = t.list(("/proc/%d/task"):format(app.pid))
+    local thread = tonumber(threads[1]) == app.pid and threads[2] or threads[1]
+    assert.matches("a thread of process " .. app.pid, refusal { "-p", thread })
+  end)
+end)

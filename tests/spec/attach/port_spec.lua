@@ -27,6 +27,16 @@ describe("a diagnostic port", function()
     assert.is_false(t.exists(port))
   end)
 
+  for _, runtime in ipairs { "6", "8", "10" } do
+    it("names precompiled frames from the first GC, on .NET " .. runtime, function()
+      local monitor = listen("--detail", "stacks")
+      t.workload({ runtime = runtime, env = { DOTNET_DiagnosticPorts = port } }):collect(1)
+      local stack = table.concat(monitor:stop():await("gc", { index = 1 }).stack, " ")
+      assert.matches("System.GC.Collect .*Workload.Main", stack)
+      assert.not_matches("0x", stack)
+    end)
+  end
+
   it("tells runtimes apart, also where each is PID 1", function()
     t.needs("namespaces")
     local monitor = listen()

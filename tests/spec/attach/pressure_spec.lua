@@ -67,6 +67,25 @@ describe("under pressure, the monitor", function()
     assert.are.equal(0, app:exit())
   end)
 
+  it("stops soon when the socket of a busy process has been removed", function()
+    local app = t.workload()
+    local monitor = watching.attach { "-p", app.pid, timeout = 30 }
+    app:command("run pulse 1")
+    monitor:await("gc")
+    assert(os.remove(app:socket()))
+    assert.are.equal("stopped", monitor:stop():await("detach").why)
+    app:command("run calm 1")
+    assert.are.equal(0, app:exit())
+  end)
+
+  it("does not take a process for dead when descriptors run out #unsanitized", function()
+    local app = t.workload()
+    local monitor = watching.attach { "-p", app.pid }
+    t.check { "prlimit", "--nofile=3", "--pid", monitor.pid }
+    watching.sees_next_gc(monitor, app)
+    assert.are.equal("stopped", monitor:stop():await("detach").why)
+  end)
+
   it("counts the process's own GCs while a CPU sampler suspends it too", function()
     local app = t.workload()
     start_sampler(app)

@@ -43,14 +43,18 @@ describe("a recording", function()
     end)
   end
 
-  it("of a killed process is whole #thread", function()
+  it("of a killed process is whole, and names it #thread", function()
     local app = t.workload()
     local live = watching.attach { "-p", app.pid, "--record", path }
     app:collect(4)
     watching.sees_next_gc(live, app)
     app:kill()
     live:wait()
-    assert.are.equal("ended", replay(path):await("detach").why)
+    local replayed = replay(path)
+    assert.are.equal("ended", replayed:await("detach").why)
+    assert.are.equal("Workload", replayed:await("attach").name)
+    assert.are.same(live:events("gc"), replayed:events("gc"))
+    assert.are.same({}, replayed:events("lost"))
     assert.are.same(watching.range(1, 5), indexes_by_trace_event(path))
   end)
 
@@ -81,6 +85,12 @@ describe("a recording", function()
     assert.are.same(expected, t.list(folder))
   end)
 
+  it("makes the folder that is named for its process", function()
+    local app = t.workload()
+    watching.attach({ "-p", app.pid, "--record", folder .. "/{name}/run.nettrace" }):stop()
+    assert.are.equal(app.pid, replay(folder .. "/Workload/run.nettrace"):await("attach").pid)
+  end)
+
   it("goes on in a numbered file when its session is started again", function()
     local app = t.workload { runtime = "8" }
     local socket = relay.start(app:socket())
@@ -102,9 +112,11 @@ describe("a recording", function()
     assert.matches("already exists", run.stderr)
     assert.are.equal("precious", t.read(path))
 
-    run = t.gcmon { "-p", app.pid, "--record", folder .. "/missing/run.nettrace" }
-    assert.are.equal(2, run.status)
-    assert.matches("no such file or directory", run.stderr)
+    for _, name in ipairs { "/missing/run.nettrace", "/missing/{name}/run.nettrace" } do
+      run = t.gcmon { "-p", app.pid, "--record", folder .. name }
+      assert.are.equal(2, run.status)
+      assert.matches("no such file or directory", run.stderr)
+    end
   end)
 
   it("that fills its disk fails the run, which loses no GC", function()
