@@ -2,6 +2,7 @@
 #include "engine/queue.h"
 
 #include <errno.h>
+#include <sched.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -11,6 +12,8 @@ enum {
     CHUNK_BYTES = 64 * 1024,
     /* Waking a thread costs as much as filling a chunk, so let a few gather. */
     WAKE_AT_BYTES = 3 * CHUNK_BYTES,
+    /* A reader that is further behind is held up by more than the want of a CPU. */
+    GIVE_WAY_BELOW_BYTES = 16 * CHUNK_BYTES,
     MOST_SPARE_CHUNKS = 8,
     CACHE_LINE = 64,
 };
@@ -33,7 +36,7 @@ struct queue {
     char keep_apart[CACHE_LINE]; /* The rest is the writer's alone. */
     struct chunk *newest;
     size_t reserved, room;
-    bool is_full;
+    bool is_full, gives_way;
 };
 
 static struct chunk *chunk_new(size_t capacity) {
@@ -115,7 +118,10 @@ static bool add_chunk(struct queue *queue, size_t size) {
         queue->room = chunk->capacity;
         queue->held_bytes += chunk->capacity;
     }
-    unlock_and_wake(queue, queue->held_bytes > WAKE_AT_BYTES);
+    size_t held_bytes = queue->held_bytes;
+    unlock_and_wake(queue, held_bytes > WAKE_AT_BYTES);
+    if (queue->gives_way && held_bytes > WAKE_AT_BYTES && held_bytes < GIVE_WAY_BELOW_BYTES)
+        sched_yield();
     return chunk != NULL;
 }
 
@@ -125,6 +131,10 @@ void *queue_reserve(struct queue *queue, size_t size) {
     queue->room -= size;
     queue->reserved += size;
     return queue->newest->bytes + queue->reserved - size;
+}
+
+void queue_give_way(struct queue *queue) {
+    queue->gives_way = true;
 }
 
 void queue_publish(struct queue *queue) {

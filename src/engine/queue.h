@@ -16,6 +16,10 @@ void queue_free(struct queue *queue);
  * the next call. It does not look at any limit. */
 void *queue_reserve(struct queue *queue, size_t size);
 
+/* From now on, offers the CPU to a reader that falls behind, without waiting for it. Where both
+ * threads share a CPU, a burst would otherwise pile up whole. */
+void queue_give_way(struct queue *queue);
+
 /* Lets the reader have all that was reserved. */
 void queue_publish(struct queue *queue);
 

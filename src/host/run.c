@@ -88,6 +88,8 @@ static void start(struct gcmon_host *host) {
     host->phase = RUNNING;
     stage->has_started = true;
     stage->is_live = host->feed.is_live = engine_is_live(host->engine);
+    if (stage->is_live)
+        queue_give_way(host->feed.queue);
     stage->json.with_heaps = stage->details & 1U << GCMON_DETAIL_HEAPS;
     record_json_free(&stage->json);
     host->feed.start_ns = uv_hrtime();
