@@ -67,8 +67,8 @@ static void on_found(void *context, struct process_key key) {
 
 static void on_scan_timer(uv_timer_t *timer) {
     struct watcher *watcher = timer->data;
-    struct gcmon_error
-        error; /* It worked once, so a failure now is a passing lack of descriptors. */
+    /* It worked once, so a failure now is a passing lack of descriptors. */
+    struct gcmon_error error;
     for (struct source *source = watcher->sources; source; source = source->next)
         if (source->follows && !source->port && !watcher->watch.stopping)
             discovery_scan(&source->discovery, uv_now(timer->loop), &error);

@@ -1,6 +1,7 @@
 /* Signals, keys, resizes and the end of COMMAND, on a thread of their own. */
 #include "cli/control.h"
 
+#include "base/clock.h"
 #include "base/error.h"
 #include "cli/spawn.h"
 #include "cli/terminal.h"
@@ -86,7 +87,7 @@ static void pass_on(const struct notice *notice) {
 }
 
 static void on_stop_signal(const struct notice *notice) {
-    uint64_t now_ms = uv_hrtime() / 1000000;
+    uint64_t now_ms = monotonic_ms();
     if (state.first_stop_ms && now_ms - state.first_stop_ms < SAME_SIGNAL_MS)
         return;
     pass_on(notice);

@@ -1,6 +1,7 @@
 /* --on-alert: runs a shell command for each alert, one at a time, on a thread of its own. */
 #include "cli/on_alert.h"
 
+#include "base/clock.h"
 #include "cli/spawn.h"
 
 #include <errno.h>
@@ -38,12 +39,8 @@ struct on_alert {
     size_t first, count;
 };
 
-static uint64_t now_ms(void) {
-    return uv_hrtime() / 1000000;
-}
-
 static uint64_t deadline_from_now(const struct on_alert *sink) {
-    return now_ms() + 1000 * (uint64_t)sink->timeout_seconds;
+    return monotonic_ms() + 1000 * (uint64_t)sink->timeout_seconds;
 }
 
 /* The command is left out of the message, since it may hold a secret. */
@@ -62,7 +59,7 @@ static bool attend(const struct on_alert *sink, pid_t pid, int fd, const struct 
     uint64_t deadline_ms = deadline_from_now(sink);
     size_t sent = 0;
     bool ended = false;
-    while (!ended && now_ms() < deadline_ms && now_ms() < sink->last_deadline_ms) {
+    while (!ended && monotonic_ms() < deadline_ms && monotonic_ms() < sink->last_deadline_ms) {
         if (fd >= 0) {
             ssize_t written = write(fd, input->bytes + sent, input->size - sent);
             sent += written > 0 ? (size_t)written : 0;
@@ -95,7 +92,7 @@ static int start(const struct on_alert *sink, const struct job *job, pid_t *pid,
 }
 
 static void run(const struct on_alert *sink, const struct job *job) {
-    if (now_ms() >= sink->last_deadline_ms) {
+    if (monotonic_ms() >= sink->last_deadline_ms) {
         report(sink, "an alert was dropped: the run ended before the command got to it");
         return;
     }

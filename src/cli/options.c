@@ -9,6 +9,7 @@
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <strings.h>
 
 #define refuse(error, ...) error_set(error, GCMON_ERROR_USAGE, __VA_ARGS__)
 
@@ -55,9 +56,13 @@ static void add_script_once(struct options *options, const char *name) {
     add_script(options, name, NULL);
 }
 
+static bool has_extension(const char *path, const char *wanted) {
+    const char *extension = strrchr(path, '.');
+    return extension && strcasecmp(extension, wanted) == 0;
+}
+
 static bool take_plain_word(struct options *options, const char *word, struct gcmon_error *error) {
     int name_size = (int)strcspn(word, "=/.");
-    const char *extension = strrchr(word, '.');
     if (word[name_size] == '=') {
         if (options->script_count == 0)
             return refuse(error, "%.*s=... is an option of a script; put it after the script",
@@ -65,9 +70,9 @@ static bool take_plain_word(struct options *options, const char *word, struct gc
         options->script_arguments[options->script_argument_count++] = word;
     } else if (strstr(word, "://")) {
         return refuse(error, "a URL is no script; to send alerts there, put --webhook before it");
-    } else if (extension && strcmp(extension, ".nettrace") == 0) {
+    } else if (has_extension(word, ".nettrace")) {
         return refuse(error, "%s is no script; to read a trace, use --replay %s", word, word);
-    } else if (strcmp(word, "dotnet") == 0 || (extension && strcmp(extension, ".dll") == 0)) {
+    } else if (strcmp(word, "dotnet") == 0 || has_extension(word, ".dll")) {
         return refuse(error, "%s is no script; to start a program, put -- before its command",
                       word);
     } else if (parse_positive(word)) {
@@ -134,8 +139,11 @@ static bool take_option(struct options *options, enum option_id id, char *value,
         return add_target(options, GCMON_TARGET_REPLAY, text);
     case OPTION_MADE_UP:
         return add_target(options, GCMON_TARGET_MADE_UP, text);
-    case OPTION_OUTPUT:
-        return check_placeholders(row->name, text, error);
+    case OPTION_OUTPUT: /* In dotnet-trace it names the trace. Here it would put rows over one. */
+        return has_extension(text, ".nettrace")
+                   ? refuse(error, "--output takes rows and text; to keep a trace, use --record %s",
+                            text)
+                   : check_placeholders(row->name, text, error);
     case OPTION_RECORD:
         return strcmp(text, "-") == 0
                    ? refuse(error, "--record cannot write to standard output; give a file's name")

@@ -1,6 +1,7 @@
 /* Standard error: messages, and the progress of a replay. */
 #include "cli/say.h"
 
+#include "base/clock.h"
 #include "base/text.h"
 #include "cli/files.h"
 #include "cli/terminal.h"
@@ -8,7 +9,6 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <unistd.h>
-#include <uv.h>
 
 enum { HELD_LIMIT_BYTES = 64 * 1024, QUIET_MS = 500, PROGRESS_EVERY_MS = 100 };
 
@@ -40,7 +40,6 @@ void say_make_way(void) {
                       dropped_count);
     put(buffer_text(&held));
     buffer_free(&held);
-    held = (struct buffer){0};
     dropped_count = 0;
 }
 
@@ -70,7 +69,7 @@ void say(const char *format, ...) {
 }
 
 void say_progress(const char *path, uint64_t done_bytes, uint64_t total_bytes) {
-    uint64_t now_ms = uv_hrtime() / 1000000;
+    uint64_t now_ms = monotonic_ms();
     if (progress_due_ms == 0)
         progress_due_ms = now_ms + QUIET_MS;
     if (now_ms < progress_due_ms)

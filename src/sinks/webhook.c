@@ -2,6 +2,7 @@
  * quotes it, nor libcurl's detailed errors, nor the server's answer. */
 #include "sinks/webhook.h"
 
+#include "base/clock.h"
 #include "base/thread.h"
 #include "sinks/curl.h"
 #include "sinks/webhook_body.h"
@@ -45,10 +46,6 @@ struct outcome {
     uint64_t retry_after_ms;
     char problem[200];
 };
-
-static uint64_t monotonic_ms(void) {
-    return uv_hrtime() / 1000000;
-}
 
 static void report(struct webhook *webhook, const char *problem) {
     char text[300];

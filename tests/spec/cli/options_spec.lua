@@ -75,6 +75,7 @@ describe("bad usage", function()
     { { "--replay", "x", "--output", "{name}-{process}" }, "does not know {process}" },
     { { "--replay", "x", "--detail", "marks", "--detail", "joins" }, "with commas" },
     { { "--replay", "x", "--on-alert-timeout", "3" }, "needs --on-alert" },
+    { { "--socket", "x", "--output", "app.NetTrace" }, "use --record app.NetTrace" },
     { { "-z" }, "unknown option -z" },
     { { "-p" }, "-p needs PID" },
     { { "-p", "Api" }, "use -n" },
