@@ -1,5 +1,5 @@
+local run_well = require("support.run_well")
 local t = require("support")
-local testing = require("gcmon.testing")
 
 local RECORDS = {
   { "attach", name = "Api", pid = 7 },
@@ -20,9 +20,7 @@ local RECORDS = {
 
 local function allocations(setup)
   setup[1], setup.records = "allocations", not setup.trace and (setup.records or RECORDS) or nil
-  local run = testing.run(setup)
-  assert.are.equal(0, run.status, run.stderr)
-  return run
+  return run_well(setup)
 end
 
 local function report_of(setup)

@@ -1,6 +1,7 @@
 -- Runs what the scripting manual shows. A Lua block that begins "-- NAME.lua" is that file, for the
 -- blocks after it; one whose name ends in _spec runs under busted.
 local files = require("support.files")
+local run_well = require("support.run_well")
 local t = require("support")
 local testing = require("gcmon.testing")
 
@@ -25,8 +26,7 @@ end
 local function run_script(setup)
   for _, source in ipairs { { trace = DEMO }, { records = EVENTFUL } } do
     setup.trace, setup.records = source.trace, source.records
-    local run = testing.run(setup)
-    assert.are.equal(0, run.status, run.stderr)
+    run_well(setup)
   end
 end
 

@@ -1,8 +1,7 @@
-local testing = require("gcmon.testing")
+local run_well = require("support.run_well")
 
 local function output_of(code)
-  local run = testing.run { code = code, records = {} }
-  assert.are.equal(0, run.status, run.stderr)
+  local run = run_well { code = code, records = {} }
   return run.output
 end
 

@@ -1,4 +1,5 @@
 -- What holds for every rule, and how the doctor prints.
+local run_well = require("support.run_well")
 local t = require("support")
 local testing = require("gcmon.testing")
 
@@ -7,9 +8,7 @@ local FUTILE = { gen = 2, before_bytes = 100 * MB, after_bytes = 99 * MB, times 
 
 local function run(setup, format)
   setup[1], setup.flags = setup[1] or "doctor", { "--format", format or "table" }
-  local finished = testing.run(setup)
-  assert.are.equal(0, finished.status, finished.stderr)
-  return finished
+  return run_well(setup)
 end
 
 ---@return table verdict The last.

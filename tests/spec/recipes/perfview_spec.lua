@@ -1,11 +1,10 @@
+local run_well = require("support.run_well")
 local t = require("support")
 local testing = require("gcmon.testing")
 
 local function export(kind, setup)
   setup[1], setup.options = "perfview", { kind = kind }
-  local run = testing.run(setup)
-  assert.are.equal(0, run.status, run.stderr)
-  return run
+  return run_well(setup)
 end
 
 --- Each row by the names of its columns. No cell may hold a comma.

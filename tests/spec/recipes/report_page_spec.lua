@@ -1,12 +1,12 @@
 -- The report in real Chromium.
 local long_run = require("support.long_run")
+local run_well = require("support.run_well")
 local t = require("support")
 local testing = require("gcmon.testing")
 
 local function report(setup)
   setup[1], setup.options = "report", { file = t.temp_dir() .. "/report.html" }
-  local run = testing.run(setup)
-  assert.are.equal(0, run.status, run.stderr)
+  run_well(setup)
   return setup.options.file
 end
 

@@ -1,13 +1,12 @@
 -- What the report holds, and how its file is written.
 local long_run = require("support.long_run")
+local run_well = require("support.run_well")
 local t = require("support")
-local testing = require("gcmon.testing")
 
 local function report(setup)
   setup[1], setup.options = "report", setup.options or {}
   setup.options.file = t.temp_dir() .. "/report.html"
-  local run = testing.run(setup)
-  assert.are.equal(0, run.status, run.stderr)
+  local run = run_well(setup)
   return t.read(setup.options.file), run
 end
 

@@ -1,3 +1,4 @@
+local run_well = require("support.run_well")
 local t = require("support")
 local testing = require("gcmon.testing")
 
@@ -8,9 +9,7 @@ local TRACES = os.getenv("GCMON_TRACES") or t.root .. "/tests/fixtures/traces"
 
 local function run(setup, format)
   setup[1], setup.flags = "summary", { "--format", format or "table" }
-  local finished = testing.run(setup)
-  assert.are.equal(0, finished.status, finished.stderr)
-  return finished
+  return run_well(setup)
 end
 
 local function summarise(records)

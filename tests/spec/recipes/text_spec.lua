@@ -1,5 +1,5 @@
+local run_well = require("support.run_well")
 -- The text tables and charts, and the getter that the recipes read GCs with.
-local testing = require("gcmon.testing")
 
 local PRELUDE = [[
   local text_table, text_chart = require("gcmon.text_table"), require("gcmon.text_chart")
@@ -7,8 +7,7 @@ local PRELUDE = [[
   gcmon.on("gc", function(gc) %s end)]]
 
 local function lines_of(code, gc)
-  local run = testing.run { code = PRELUDE:format(code), records = { gc or {} } }
-  assert.are.equal(0, run.status, run.stderr)
+  local run = run_well { code = PRELUDE:format(code), records = { gc or {} } }
   return run.lines
 end
 

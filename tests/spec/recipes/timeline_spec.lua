@@ -1,10 +1,9 @@
+local run_well = require("support.run_well")
 local t = require("support")
-local testing = require("gcmon.testing")
 
 local function timeline(setup)
   setup[1] = "timeline"
-  local run = testing.run(setup)
-  assert.are.equal(0, run.status, run.stderr)
+  local run = run_well(setup)
   return t.json(run.output).traceEvents
 end
 

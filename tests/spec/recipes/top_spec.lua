@@ -1,13 +1,11 @@
+local run_well = require("support.run_well")
 local t = require("support")
-local testing = require("gcmon.testing")
 
 local MB = 1000000
 
 local function top(records, options, format)
   local flags = { "--format", format or "table" }
-  local run = testing.run { "top", records = records, options = options, flags = flags }
-  assert.are.equal(0, run.status, run.stderr)
-  return run
+  return run_well { "top", records = records, options = options, flags = flags }
 end
 
 describe("top, with no terminal,", function()
@@ -128,7 +126,7 @@ describe("top, in a terminal,", function()
     q = function()
       terminal:keys("q")
     end,
-    ["Ctrl+C"] = function()
+    ["Ctrl-C"] = function()
       terminal:keys("C-c")
     end,
     SIGTERM = function()

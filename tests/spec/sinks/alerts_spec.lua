@@ -1,9 +1,8 @@
+local run_well = require("support.run_well")
 local t = require("support")
-local testing = require("gcmon.testing")
 
 local function alerts(records, options)
-  local run = testing.run { "alerts", records = records, options = options }
-  assert.are.equal(0, run.status, run.stderr)
+  local run = run_well { "alerts", records = records, options = options }
   local kinds = {}
   for i, alert in ipairs(run.alerts) do
     kinds[i] = alert.key:match("%S+")
