@@ -18,6 +18,10 @@ local new_ranking = require("gcmon.ranking")
 local text_table = require("gcmon.text_table")
 local format, style = gcmon.format, gcmon.style
 
+if options.folded and gcmon.config.format ~= "table" then
+  error("folded stacks are a format of their own; leave out --format, or folded=true", 0)
+end
+
 local MOST_KEYS = 5000
 local UNKNOWN = "(unknown)"
 local print_csv_row = require("gcmon.csv_rows") {

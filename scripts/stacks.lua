@@ -35,6 +35,7 @@ local say = gcmon.config.format == "csv" and gcmon.note or print
 ---@field noun string
 ---@field title string
 ---@field unit string What its stacks are weighed by.
+---@field is_sampled? boolean Its counts are lower bounds.
 ---@field show fun(weight: number): string
 ---@field ranking gcmon.Ranking
 
@@ -56,6 +57,7 @@ local LARGE = {
   noun = "large allocation",
   title = "Large allocations",
   unit = "bytes",
+  is_sampled = true,
   show = format.size,
   ranking = new_ranking(MOST_STACKS),
 }
@@ -99,7 +101,7 @@ local function say_table(title, kind, entries)
   for rank = 1, math.min(#entries, options.top) do
     local entry = entries[rank]
     rows[rank] = {
-      format.count(entry.count, "time"),
+      (kind.is_sampled and "≥" or "") .. format.count(entry.count, "time"),
       kind.show(entry.weight),
       "stack " .. entry.id,
       entry.site,
@@ -160,7 +162,8 @@ gcmon.each_process(function(process)
         fields[kind.unit] = weight
         say_json(process, fields)
       else
-        local what = format.count(count, kind.noun) .. ", " .. kind.show(weight)
+        local bound = kind.is_sampled and "at least " or ""
+        local what = bound .. format.count(count, kind.noun) .. ", " .. kind.show(weight)
         say_about(process, ("Stack %d again: %s, in %s"):format(entry.id, what, entry.site))
       end
     end

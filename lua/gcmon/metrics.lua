@@ -8,7 +8,7 @@ local current_process = gcmon.process
 -- Meant for seconds, which is Prometheus's unit of time.
 local USUAL_BUCKETS =
   { 0.0001, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10 }
-local SPEC_KEYS = { "name", "help", "buckets" }
+local SPEC_KEYS = { name = true, help = true, buckets = true }
 local NO_PROCESS, SERIES = {}, {}
 
 --- Each value is a text, a number or a boolean. `process` is special: the series belongs to that
@@ -191,14 +191,12 @@ local function check_spec(kind, spec)
   if type(spec) ~= "table" or type(spec.name) ~= "string" then
     return ('gcmon.%s needs a name, as in gcmon.%s("freed_bytes")'):format(kind, kind)
   end
-  for key in pairs(spec) do
-    if key == "labels" then
-      return "labels are not declared; give them with each value, as in add(1, { gen = gc.gen })"
-    elseif key ~= "name" and key ~= "help" and key ~= "buckets" then
-      local nearest = gcmon.nearest(tostring(key), SPEC_KEYS)
-      return ("gcmon.%s takes no '%s'; did you mean '%s'?"):format(kind, key, nearest)
-    end
+  if spec[1] ~= nil then
+    return ("gcmon.%s takes only name, help and buckets, each by its name"):format(kind)
+  elseif spec.labels then
+    return "labels are not declared; give them with each value, as in add(1, { gen = gc.gen })"
   end
+  require("gcmon.host.words").check_names("gcmon." .. kind, spec, SPEC_KEYS)
   if type(spec.help or "") ~= "string" then
     return "a metric's help is a text"
   elseif spec.buckets ~= nil and (kind ~= "distribution" or type(spec.buckets) ~= "table") then

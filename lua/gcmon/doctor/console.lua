@@ -140,6 +140,8 @@ PRINTERS.json.finding, PRINTERS.json.verdict = json_printer("finding"), json_pri
 function PRINTERS.csv.finding() end
 
 function PRINTERS.csv.verdict(process, verdict)
+  ---@param status string
+  ---@param row table<string, any>
   local function write_row(status, row)
     row.name, row.pid, row.status = process.name, process.pid, status
     row.gcs, row.complete = row.gcs and table.concat(row.gcs, " "), verdict.complete

@@ -11,14 +11,14 @@ local SAMPLES = 20
 ---@field gcs integer
 ---@field time number
 ---@field percent number
----@field amount number
 ---@field last_step_percent? number Of the mean step. Below it, the growth has levelled off.
 
 ---@param history gcmon.History
 ---@param field string
+---@param least number The least growth.
 ---@param limit gcmon.GrowthLimit|table<string, any>
 ---@return gcmon.Judge judge Its facts are `count`, `from`, `to`, `span_ms` and `per_hour`.
-return function(history, field, limit)
+return function(history, field, least, limit)
   local samples, seen, rising_from = {}, 0, 1
   local needs = ("%s over %s"):format(format.count(limit.gcs, "gen2 GC"), format.time(limit.time))
 
@@ -51,7 +51,7 @@ return function(history, field, limit)
     local last_step = last.value - samples[#samples - 1].value
     if
       rising_from > first.number
-      or grown < limit.amount
+      or grown < least
       or 100 * grown < limit.percent * first.value
       or 100 * last_step * steps < (limit.last_step_percent or 0) * grown
     then

@@ -39,7 +39,7 @@ local FIGURES = {
   { "Median pause", "p50", "p50_pause_ms", format.time, drop = 4 },
   { "p99 pause", "p99", "p99_pause_ms", format.time, drop = 2 },
   { "Longest pause", "longest", "max_pause_ms", format.time, per = "time" },
-  { "Peak heap", "peak heap", "max_peak_bytes", format.size, drop = 1 },
+  { "Peak heap", "peak heap", "max_peak_bytes", format.size, per = "time", drop = 1 },
 }
 
 ---The little of a result that a comparison needs.
@@ -47,7 +47,7 @@ local FIGURES = {
 ---@field label string
 ---@field trace? string
 ---@field values table<integer, number> By figure.
----@field marks table<integer, string> "≥" or "≤", where a value is a bound.
+---@field marks table<integer, string> "≥", "≤" or "~", where a value is not exact.
 
 ---@param result gcmon.RollupResult
 ---@return gcmon.Compared
@@ -56,7 +56,8 @@ function comparison.entry(result)
   entry.trace = result.process.trace
   local is_exact = result.all.allocated_exact
   local marks = { time = not result.complete and "≥", rate = not is_exact and "≥" }
-  marks.GB = not is_exact and "≤"
+  -- Lost GCs are missing on both sides of a figure for each GB, so that is no bound at all.
+  marks.GB = not result.complete and "~" or not is_exact and "≤"
   for i, figure in ipairs(FIGURES) do
     local row = figure.gen and result.generations[figure.gen + 1] or result.all
     entry.values[i] = row[figure[3]] or result[figure[3]]
@@ -100,6 +101,7 @@ local function change(base, entry, i)
   local about = (base.marks[i] or entry.marks[i]) and "~" or ""
   local ratio = to / from
   local text = ratio >= 10 and "×" .. format.number(ratio)
+    or ratio > 0 and ratio < 0.01 and "÷" .. format.number(1 / ratio)
     or (ratio >= 1.005 and "+" or "") .. format.percent(100 * (ratio - 1), 0)
   return { about .. text, style = math.abs(ratio - 1) < 0.1 and "dim" or nil }
 end

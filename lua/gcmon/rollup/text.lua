@@ -92,8 +92,8 @@ local function facts_of(result)
         with(all.pause_percent, function(percent)
           return format.percent(percent, 2)
         end, counted .. "%s of the time"),
-        format.time(all.pause_ms) .. " in all",
-        with(all.max_pause_ms, format.time, "the longest %s")
+        counted .. format.time(all.pause_ms) .. " in all",
+        with(all.max_pause_ms, format.time, "the longest " .. counted .. "%s")
       ),
     },
     {
@@ -106,7 +106,7 @@ local function facts_of(result)
     {
       "Heap",
       phrase(
-        with(all.max_peak_bytes, format.size, "%s at its peak"),
+        with(all.max_peak_bytes, format.size, counted .. "%s at its peak"),
         with(all.mean_after_bytes, format.size, "a mean of %s after a GC")
       ),
     },

@@ -16,7 +16,7 @@ return {
   },
 
   start = function(limit, history)
-    return growth(history, "handles", limit)
+    return growth(history, "handles", limit.amount, limit)
   end,
 
   describe = function(facts, process)

@@ -20,8 +20,7 @@ return {
   },
 
   start = function(limit, history)
-    limit.amount = limit.size
-    return growth(history, "promoted_bytes", limit)
+    return growth(history, "promoted_bytes", limit.size, limit)
   end,
 
   describe = function(facts, process)

@@ -1,5 +1,5 @@
+local run_well = require("support.run_well")
 local t = require("support")
-local testing = require("gcmon.testing")
 
 local FLUSH = { "System.GC.Collect", "Cache.Flush", "Program.Main" }
 local TRIM = { "System.GC.Collect", "Pool.Trim" }
@@ -16,9 +16,7 @@ local RECORDS = {
 
 local function stacks(setup)
   setup[1], setup.records = "stacks", not setup.trace and (setup.records or RECORDS) or nil
-  local run = testing.run(setup)
-  assert.are.equal(0, run.status, run.stderr)
-  return run
+  return run_well(setup)
 end
 
 local function events_of(setup, event)
@@ -41,7 +39,7 @@ describe("stacks", function()
       "    Invoice.Render",
       "    Program.Main",
       "Stack 1 again: 2 induced GCs, 20.0 ms paused, in Cache.Flush",
-      "Stack 2 again: 1 large allocation, 200 kB, in Invoice.Render",
+      "Stack 2 again: at least 1 large allocation, 200 kB, in Invoice.Render",
       "Stack 3: induced GC 5 (gen0, Induced), 50.0 ms paused",
       "    System.GC.Collect",
       "    Pool.Trim",
@@ -51,7 +49,7 @@ describe("stacks", function()
       "  3 times  30.0 ms paused  stack 1  Cache.Flush",
       "",
       "Large allocations of Api (pid 7), by stack",
-      "  2 times  400 kB  stack 2  Invoice.Render",
+      "  ≥2 times  400 kB  stack 2  Invoice.Render",
     }, stacks { options = { depth = 2 } }.lines)
   end)
 

@@ -59,6 +59,23 @@ describe("the bundled recipes", function()
   end)
 end)
 
+describe("a comparison after lost events", function()
+  it("bounds the peak, and only estimates what is for each GB", function()
+    local gc = { peak_bytes = MB, allocated_bytes = MB, allocated_exact = true, times = 3 }
+    local output =
+      testing.run { "summary", options = { brief = true }, records = { gc, { "lost" } } }.output
+    assert.matches("Peak heap +≥1.00 MB", output)
+    assert.matches("GCs for each GB +~1,000", output)
+  end)
+end)
+
+describe("allocations", function()
+  it("prints no folded stacks as CSV, where a name could become a formula", function()
+    local setup = { "allocations", options = { folded = true }, flags = CSV, records = {} }
+    assert.are.equal(2, testing.run(setup).status)
+  end)
+end)
+
 describe("budget", function()
   it("gives its verdict as data", function()
     local setup = { "budget", options = { max_pause_ms = 5 }, flags = CSV }

@@ -1,3 +1,4 @@
+local run_well = require("support.run_well")
 local t = require("support")
 local testing = require("gcmon.testing")
 
@@ -82,7 +83,7 @@ describe("a script's metrics", function()
   for code, message in pairs {
     ['gcmon.counter("a.b")'] = "cannot name a metric",
     ["gcmon.gauge()"] = "needs a name",
-    ['gcmon.gauge{ name = "g", hepl = "" }'] = "did you mean 'help'",
+    ['gcmon.gauge{ name = "g", hepl = "" }'] = 'did you mean "help"',
     ['gcmon.gauge("x_total") gcmon.counter("x")'] = "clashes",
     ['gcmon.distribution{ name = "d", buckets = { 2, 1 } }'] = "rising",
     ['gcmon.distribution{ name = "d", buckets = { ("x"):rep(65):byte(1, -1) } }'] = "at most 64",
@@ -109,8 +110,7 @@ describe("a script's metrics", function()
 
   it("work as the manual shows", function()
     local code = t.read(t.root .. "/docs/metrics.md"):match("```lua\n(.-)```")
-    local run = testing.run { code = code, trace = t.trace("net10-workstation-induced") }
-    assert.are.equal(0, run.status, run.stderr)
+    local run = run_well { code = code, trace = t.trace("net10-workstation-induced") }
     assert.is_true(run:metric("promoted_bytes_total", { gen = 2 }) > 0)
   end)
 
