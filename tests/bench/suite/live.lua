@@ -122,24 +122,45 @@ function live.snapshot()
   report.row("one snapshot while GCs arrive", ("%.1f ns"):format(nanoseconds), "", "", remark)
 end
 
+--- Short rounds take turns, so that drift hits all alike.
 function live.service()
-  local app, seconds = service.start(), settings.size(30)
+  local app, seconds = service.start(), settings.quick and 2 or 8
   local function under_load(start)
     local monitor = start(app)
-    local rate = service.load(app, seconds)
-    assert(monitor.stdout:find("GC# *%d"), "no row from " .. monitor:describe())
-    local cpu_seconds, bytes = measure.cpu_seconds(monitor.pid), measure.resident_bytes(monitor.pid)
+    local costs = { rate = service.load(app, seconds) }
+    assert(monitor:running(), monitor:describe())
+    costs.cpu_seconds = measure.cpu_seconds(monitor.pid)
+    costs.bytes = measure.resident_bytes(monitor.pid)
+    costs.saw_gc = monitor.stdout:find("GC# *%d")
     monitor:kill()
-    return { rate = ("%.0f"):format(rate), cpu_seconds = cpu_seconds, bytes = bytes }
+    return costs
+  end
+  local function median(rounds, field)
+    local values = {}
+    for i, costs in ipairs(rounds) do
+      values[i] = costs[field]
+    end
+    return measure.median(values)
   end
 
-  local alone = ("%.0f with no monitor"):format(service.load(app, seconds))
-  local ours, theirs = under_load(start_ours), under_load(start_theirs)
+  local alone, ours, theirs, saw_gc = {}, {}, {}, false
+  for i = 1, settings.quick and 3 or 5 do
+    alone[i] = { rate = service.load(app, seconds) }
+    ours[i], theirs[i] = under_load(start_ours), under_load(start_theirs)
+    saw_gc = saw_gc or ours[i].saw_gc
+  end
+  assert(saw_gc, "the monitor saw no GC")
+
+  local function rate(rounds)
+    return ("%.0f"):format(median(rounds, "rate"))
+  end
+  local function compare(name, show, field)
+    report.compare(name, show, median(ours, field), median(theirs, field), { ratio = 10 })
+  end
   report.comparison_header()
-  report.row("requests a second", ours.rate, theirs.rate, "", alone)
-  local name = ("monitor's CPU time in its first %d s"):format(seconds)
-  report.compare(name, report.time, ours.cpu_seconds, theirs.cpu_seconds, { ratio = 10 })
-  report.compare("monitor's memory", report.bytes, ours.bytes, theirs.bytes, { ratio = 10 })
+  report.row("requests a second", rate(ours), rate(theirs), "", rate(alone) .. " with no monitor")
+  compare(("monitor's CPU time in its first %d s"):format(seconds), report.time, "cpu_seconds")
+  compare("monitor's memory", report.bytes, "bytes")
 end
 
 return live

@@ -7,13 +7,10 @@ local t = require("support")
 
 local replay = { READER = t.build .. "/tests/bench/read-trace" }
 
-local peer_results = {}
-
+--- Measured anew each time, since a machine's load drifts.
 ---@param mode "table"|"json"
 function replay.peer(mode, input)
-  local key = mode .. input.path
-  peer_results[key] = peer_results[key] or measure.command(t.reference(mode, input.path))
-  return peer_results[key]
+  return measure.command(t.reference(mode, input.path))
 end
 
 function replay.command(input, ...)

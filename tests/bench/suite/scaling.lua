@@ -26,11 +26,13 @@ local function detailed()
   return { inputs.detailed(rounds), inputs.detailed(rounds * 10) }
 end
 
+--- Also times TraceEvent, for the rows below.
 local function header(pair)
+  pair.peer = replay.peer("table", pair[1])
   local function size(input)
     return ("%d GCs %.0f MB"):format(input.gcs, input.bytes / 1e6)
   end
-  report.row("", size(pair[1]), size(pair[2]), "growth", "beside TraceEvent's table, usual size")
+  report.row("", size(pair[1]), size(pair[2]), "growth", "beside TraceEvent's table")
 end
 
 local function cost(result)
@@ -41,9 +43,12 @@ end
 local function row(name, pair, command)
   report.attempt(name, function()
     local usual, large = measure.command(command(pair[1])), measure.command(command(pair[2]))
-    local time_growth = large.seconds / usual.seconds
+    local time_growth = large.cpu_seconds / usual.cpu_seconds -- Steadier than wall time.
     local memory_growth = large.peak_bytes / usual.peak_bytes
-    local remark = report.ratio(replay.peer("table", pair[1]).seconds / usual.seconds) .. " faster"
+    local remark = ("%s faster, %s by CPU time"):format(
+      report.ratio(pair.peer.seconds / usual.seconds),
+      report.ratio(pair.peer.cpu_seconds / usual.cpu_seconds)
+    )
     if time_growth > 1.5 * pair[2].bytes / pair[1].bytes then
       remark = remark .. "; TIME OUTGROWS THE INPUT"
     end
