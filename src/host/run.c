@@ -75,7 +75,7 @@ static void finish(struct gcmon_host *host) {
     struct stage *stage = &host->stage;
     host_deliver(host, &(struct event){.kind = EVENT_FINISH});
     host->phase = FINISHED;
-    console_set_full_screen(&stage->console, false);
+    console_set_screen_owner(&stage->console, NULL);
     console_flush(&stage->console);
     webhook_close(stage->webhook);
     stage->webhook = NULL;

@@ -13,8 +13,12 @@ struct console {
     bool is_split;                     /* Data is kept apart by process. */
     const struct gcmon_process *focus; /* Whose data it is, if split. */
     bool is_closed;                    /* Nobody reads the data any more. */
-    bool is_full_screen;
-    int columns, rows; /* The terminal's size, or 0 if there is none. */
+    int columns, rows;                 /* The terminal's size, or 0 if there is none. */
+
+    const void *screen_owner; /* Who has the full screen, or NULL. */
+    bool is_holding;          /* The data is another's, and waits in `held` until it is given up. */
+    struct buffer held;
+    size_t unheld_bytes;
 };
 
 void console_flush(struct console *console);
@@ -40,7 +44,16 @@ static inline void console_focus(struct console *console, const struct gcmon_pro
 PRINTF_LIKE(3)
 void console_say(struct console *console, enum gcmon_level level, const char *format, ...);
 
-void console_set_full_screen(struct console *console, bool on);
+/* Gives `owner` the full screen if nobody has it. NULL leaves it, and shows what was held. */
+void console_set_screen_owner(struct console *console, const void *owner);
+
+/* Says who writes next. */
+static inline void console_take_turn(struct console *console, const void *writer) {
+    if (console->screen_owner) {
+        console_flush(console);
+        console->is_holding = writer != console->screen_owner;
+    }
+}
 
 /* Adds how messages name a process, such as "Api (pid 7)". */
 void add_process_label(struct buffer *out, const struct gcmon_process *process);

@@ -241,7 +241,11 @@ static int native_terminal_size(lua_State *L) {
 }
 
 static int native_full_screen(lua_State *L) {
-    console_set_full_screen(&stage_of(L)->console, lua_toboolean(L, 1));
+    struct console *console = &stage_of(L)->console;
+    if (lua_toboolean(L, 1))
+        console_set_screen_owner(console, script_of(L));
+    else if (console->screen_owner == script_of(L))
+        console_set_screen_owner(console, NULL);
     return 0;
 }
 

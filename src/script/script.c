@@ -98,6 +98,8 @@ struct script *script_new(struct stage *stage, struct script_text *text,
 static void close_state(struct script *script) {
     watchdog_let_go(script->stage->watchdog);
     limits_close_state(&script->limits, script->L);
+    if (script->stage->console.screen_owner == script)
+        console_set_screen_owner(&script->stage->console, NULL);
     script->L = NULL;
     script->timer_ms = INFINITY;
     files_free(script);
@@ -130,6 +132,7 @@ static int run_top_level(lua_State *L) {
 
 bool script_run(struct script *script, const char *const *arguments, struct gcmon_error *error) {
     script->arguments = arguments;
+    console_take_turn(&script->stage->console, script);
     bool has_run = call_protected(script, run_top_level, NULL, CALL_BUDGET_MS, error);
     script->arguments = NULL;
     return has_run;
@@ -229,6 +232,7 @@ static bool needs_lua(const struct script *script, enum event_kind kind) {
 void script_deliver(struct script *script, const struct event *event) {
     if (!script->L)
         return;
+    console_take_turn(&script->stage->console, script);
     if (!needs_lua(script, event->kind)) {
         if (event->kind == EVENT_GC)
             row_plan_write(script, event);
