@@ -50,16 +50,15 @@ local SETTINGS_NOTE = " The runtime reads DOTNET_GC variables as hexadecimal, an
 
 ---A rule at work on one process.
 ---@class gcmon.Case
----@field rule gcmon.Rule
----@field limit table<string, any>
+---@field chosen gcmon.ChosenRule
 ---@field judge? gcmon.Judge Set anew by each history.
 ---@field is_watching? boolean It tells when it is worth judging. Else each slice of time is.
 ---@field firing? boolean
 ---@field needs? string What it lacked when last judged.
 ---@field has_answered? boolean
 ---@field is_reported? boolean Since it last cleared.
----@field reported_ms number
----@field times integer
+---@field reported_ms? number
+---@field times? integer
 ---@field facts? gcmon.Facts
 ---@field facts_ms? number
 
@@ -69,7 +68,7 @@ local SETTINGS_NOTE = " The runtime reads DOTNET_GC variables as hexadecimal, an
 ---@param process gcmon.Process
 ---@return gcmon.Finding
 local function finding_of(case, facts, at_ms, process)
-  local rule, numbers = case.rule, {}
+  local rule, numbers = case.chosen.rule, {}
   local evidence, next_step = rule.describe(facts, process)
   for name, value in pairs(facts) do
     numbers[name] = value
@@ -128,8 +127,8 @@ local function examine(process, general, limits, on_finding)
     if (facts.weight or 0) >= (case.facts and case.facts.weight or 0) then
       case.facts, case.facts_ms = facts, now_ms
     end
-    if not case.is_reported and now_ms >= case.reported_ms + general.cooldown then
-      case.is_reported, case.reported_ms, case.times = true, now_ms, case.times + 1
+    if not case.is_reported and now_ms >= (case.reported_ms or -math.huge) + general.cooldown then
+      case.is_reported, case.reported_ms, case.times = true, now_ms, (case.times or 0) + 1
       if on_finding then
         on_finding(finding_of(case, facts, now_ms, process), process)
       end
@@ -140,8 +139,7 @@ local function examine(process, general, limits, on_finding)
   local since_ms, is_complete = process.totals.elapsed_ms, true
   local function begin()
     for i, chosen in ipairs(limits) do
-      cases[i] = cases[i]
-        or { rule = chosen.rule, limit = chosen.limit, times = 0, reported_ms = -math.huge }
+      cases[i] = cases[i] or { chosen = chosen }
     end
     history, add = new_history(process, general.window, since_ms, cases, judge)
   end
@@ -190,9 +188,9 @@ local function examine(process, general, limits, on_finding)
       if case.facts then
         table.insert(verdict.findings, finding_of(case, case.facts, case.facts_ms, process))
       elseif case.has_answered then
-        table.insert(verdict.passed, case.rule.id)
+        table.insert(verdict.passed, case.chosen.rule.id)
       else
-        table.insert(verdict.lacking, { id = case.rule.id, needs = case.needs })
+        table.insert(verdict.lacking, { id = case.chosen.rule.id, needs = case.needs })
       end
     end
     return verdict

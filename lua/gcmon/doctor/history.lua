@@ -91,15 +91,26 @@ local function fill_plan(self, plan)
     plan.rings[#plan.rings + 1] = matches(kept.filter, plan.kind) and kept.ring or nil
   end
   for _, watch in ipairs(self.watches) do
-    if not watch.is_cancelled and matches(watch.filter, plan.kind) then
+    if matches(watch.filter, plan.kind) then
       table.insert(plan.all, watch)
       if SCREENED_FIELDS[watch.field] then
-        plan[watch.field] = math.min(plan[watch.field], watch.least)
+        plan[watch.field] = math.min(plan[watch.field], watch.filter[watch.field])
       else
         table.insert(plan.usual, watch)
       end
     end
   end
+end
+
+---@param self gcmon.History
+local function replan(self)
+  for _, plan in ipairs(self.plans) do
+    fill_plan(self, plan)
+  end
+end
+
+local function always()
+  return true
 end
 
 --- Calls `see` for each GC that passes the filter. Without `see`, the rule is judged after each.
@@ -108,27 +119,29 @@ end
 ---@param see? gcmon.Watcher
 ---@return fun() cancel
 function History:watch(filter, see)
-  local watch = { filter = filter, see = see or false, case = self.starting, field = false }
+  local watch = { filter = filter, see = see or always, case = self.starting }
   for field, least in pairs(filter) do
     if not KIND_FIELDS[field] then
       assert(not watch.field, "a filter takes one minimum; test the others in the watcher")
-      watch.field, watch.least = field, least
+      watch.field = field
+      function watch.see(gc, kind, pause_ms)
+        return (gc[field] or -1) >= least and (not see or see(gc, kind, pause_ms))
+      end
     end
   end
   if self.starting then
     self.starting.is_watching = true
   end
 
-  local function replan()
-    for _, plan in ipairs(self.plans) do
-      fill_plan(self, plan)
-    end
-  end
   table.insert(self.watches, watch)
-  replan()
+  replan(self)
   return function()
-    watch.is_cancelled = true
-    replan()
+    for i = #self.watches, 1, -1 do
+      if self.watches[i] == watch then
+        table.remove(self.watches, i)
+      end
+    end
+    replan(self)
   end
 end
 
@@ -293,17 +306,13 @@ local function adder(self, cases, judge)
     local is_usual = pause_ms < plan.pause_ms
       and (pins or 0) < plan.pinned_objects
       and (finalized or 0) < plan.finalize_promoted_objects
-    local watches = is_usual and plan.usual or plan.all
+    local watches, kind = is_usual and plan.usual or plan.all, plan.kind
     for i = 1, #watches do
       local watch = watches[i]
-      local field = watch.field
-      if not field or (gc[field] or -1) >= watch.least then
-        local see = watch.see
-        if not see or see(gc, plan.kind, pause_ms) then
-          local case = watch.case
-          if case and not case.firing then
-            judge(case)
-          end
+      if watch.see(gc, kind, pause_ms) then
+        local case = watch.case
+        if case and not case.firing then
+          judge(case)
         end
       end
     end
@@ -342,7 +351,7 @@ return function(process, window_ms, since_ms, cases, judge)
 
   for _, case in ipairs(cases) do
     self.starting, case.firing, case.needs = case, false, "1 GC"
-    case.judge = case.rule.start(case.limit, self)
+    case.judge = case.chosen.rule.start(case.chosen.limit, self)
   end
   self.starting = nil
   return self, adder(self, cases, judge)

@@ -14,33 +14,32 @@ local UNKNOWN = 0 / 0
 ---@type gcmon.report.Column[]
 local columns = {}
 
+---@param path string
+---@return fun(gc: gcmon.Gc): any read Bytes come as MB.
+local function reader_of(path)
+  local read = gcmon.getter(path)
+  return path:find("_bytes$") and function(gc)
+    return mb(read(gc))
+  end or read
+end
+
 ---@param group? string
----@param list table[] Each is { title, decimals, help, a field's name or a function }.
+---@param list table[] Each is { title, decimals, help, a field's path or a function }.
 local function add(group, list)
   for _, column in ipairs(list) do
     local source = column[4]
     column.group, column.decimals, column.help = group, column[2] or nil, column[3]
     column.name = column.name or type(source) == "string" and source or nil
-    column.value = type(source) == "function" and source
-      or source:find("_bytes$") and function(gc)
-        return mb(gc[source])
-      end
-      or function(gc)
-        return gc[source]
-      end
+    column.value = type(source) == "function" and source or reader_of(source)
     columns[#columns + 1] = column
   end
 end
 
----@param part string
 ---@param field string
----@param divisor? number
----@return fun(gc: gcmon.Gc): number?
-local function field_of(part, field, divisor)
+---@return fun(gc: gcmon.Gc): integer?
+local function pinning_field(field)
   return function(gc)
-    local holder = gc[part]
-    local value = holder and holder[field]
-    return value and value / (divisor or 1)
+    return gc.pinning and gc.pinning[field]
   end
 end
 
@@ -53,9 +52,11 @@ local function allocation_rate(gc)
   end
 end
 
+local gen0_allocated_of = gcmon.getter("gen0.allocated_bytes")
+
 ---@param gc gcmon.Gc
 local function gen0_allocation_rate(gc)
-  return gcstats.allocation_rate(gc, gc.gen0.allocated_bytes)
+  return gcstats.allocation_rate(gc, gen0_allocated_of(gc))
 end
 
 ---@param gc gcmon.Gc
@@ -65,8 +66,7 @@ end
 
 ---@param gc gcmon.Gc
 local function pinned_percent(gc)
-  local share = gc.pinning and ratio(gc.pinning.bytes, gc.pinning.kept_bytes)
-  return share and 100 * share
+  return gc.pinning and ratio(gc.pinning.bytes, gc.pinning.kept_bytes, 100)
 end
 
 local GEN_HELP = "The oldest generation collected. N: blocking. B: background. "
@@ -96,7 +96,7 @@ add("Allocated", {
   { "MB", 3, ALLOCATED_HELP, "allocated_bytes" },
   { "MB/s", 1, "That, over the time since the previous GC, with this pause",
     allocation_rate, name = "rate", key = true },
-  { "gen0 MB", 3, "The part in small objects", field_of("gen0", "allocated_bytes", 1e6) },
+  { "gen0 MB", 3, "The part in small objects", "gen0.allocated_bytes" },
   { "gen0 MB/s running", 1, "That part, over the time between the pauses", gen0_allocation_rate },
 })
 for _, each in ipairs {
@@ -108,23 +108,23 @@ for _, each in ipairs {
   local part, what = each[1], each[3]
   add(each[2], {
     { "MB", 2, "The size of " .. what .. " after the GC",
-      field_of(part, "after_bytes", 1e6), name = part },
+      part .. ".after_bytes", name = part },
     { "survival %", 0, "The share of its objects that survived, if this GC collected it",
-      field_of(part, "survival_percent") },
+      part .. ".survival_percent" },
     { "frag %", 1, "The share of " .. what .. " that is free space between objects",
-      field_of(part, "fragmentation_percent") },
+      part .. ".fragmentation_percent" },
   })
 end
 add(nil, {
   { "POH MB", 2, "The size of the pinned object heap after the GC",
-    field_of("poh", "after_bytes", 1e6), name = "poh" },
+    "poh.after_bytes", name = "poh" },
   { "Finalizable MB", 2, "Kept alive only so that finalizers can run", "finalize_promoted_bytes" },
 })
 add("Pinned", {
   { "objects", 0, "Pinned objects that the GC met", "pinned_objects" },
-  { "bytes", 0, "Their size", field_of("pinning", "bytes"), pinning = true },
+  { "bytes", 0, "Their size", pinning_field("bytes"), pinning = true },
   { "held bytes", 0, "What they kept in place, with their live neighbours",
-    field_of("pinning", "kept_bytes"), pinning = true },
+    pinning_field("kept_bytes"), pinning = true },
   { "% of held", 0, "The share of that which is pinned itself", pinned_percent, pinning = true },
 })
 -- stylua: ignore end
