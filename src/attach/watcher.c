@@ -18,7 +18,8 @@ struct source {
     bool follows;
     int ancestor; /* If not 0, another user's runtime must descend from it. */
     struct discovery discovery;
-    struct port *port; /* In place of discovery. */
+    struct port *port;          /* In place of discovery. */
+    struct buffer announcement; /* What it waits for, so that silence is not taken for a hang. */
 };
 
 struct watcher {
@@ -110,8 +111,21 @@ static void on_greeted(void *context, struct connection *connection, const struc
 
 static void free_source(struct source *source) {
     discovery_free(&source->discovery);
+    buffer_free(&source->announcement);
     free(source->name);
     free(source);
+}
+
+/* Whoever brings a port of their own also starts its runtimes. */
+static void word_announcement(struct buffer *out, const struct gcmon_target *target) {
+    bool listens = target->kind == GCMON_TARGET_LISTEN;
+    if (listens ? target->descriptor > 0 : !target->follow)
+        return;
+    buffer_add_text(out, "waiting for .NET processes");
+    if (target->name)
+        buffer_printf(out, " called %s", target->name);
+    if (listens)
+        buffer_printf(out, " that start with DOTNET_DiagnosticPorts=%s", target->path);
 }
 
 static bool add_source(struct watcher *watcher, const struct gcmon_target *target,
@@ -133,6 +147,7 @@ static bool add_source(struct watcher *watcher, const struct gcmon_target *targe
         free_source(source);
         return false;
     }
+    word_announcement(&source->announcement, target);
     source->next = watcher->sources;
     watcher->sources = source;
     return true;
@@ -270,6 +285,8 @@ void watcher_start(struct watcher *watcher) {
         return;
     watcher->started = true;
     for (struct source *source = watcher->sources; source; source = source->next) {
+        if (source->announcement.size > 0 && !watcher->watch.stopping)
+            watch_say(&watcher->watch, GCMON_NOTE, "%s", buffer_text(&source->announcement));
         if (source->port)
             port_start(source->port);
         else if (source->follows)

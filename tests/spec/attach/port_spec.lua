@@ -10,15 +10,20 @@ describe("a diagnostic port", function()
 
   local function listen(...)
     local monitor = watching.start { "--listen", port, ... }
-    t.wait_until("the port", function()
-      return t.read("/proc/net/unix"):find(port, 1, true)
-    end)
+    monitor:wait_for_stderr("waiting for")
     return monitor
   end
 
   local function start_app(mode)
     return t.workload { env = { DOTNET_DiagnosticPorts = port .. (mode or "") } }
   end
+
+  it("says what it waits for, as --follow does", function()
+    watching.start({ "--listen", port }):wait_for_stderr("that start with DOTNET_DiagnosticPorts=/")
+    local follower = watching.start { "-n", "Api", "--follow", prefix = watching.namespace() }
+    follower:wait_for_stderr("waiting for .NET processes called Api\n")
+    follower:stop()
+  end)
 
   it("is open to its user alone, and is removed at the end", function()
     local monitor = listen()
