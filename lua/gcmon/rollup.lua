@@ -134,6 +134,12 @@ return function(process)
       lost_gcs = lost_gcs,
     }
     add_rows(result, cells)
+    if not process.live and process.totals.count == 0 then
+      -- The trace may have been recorded without GC events.
+      for _, row in ipairs { result.all, table.unpack(result.generations) } do
+        row.pause_percent, row.per_second = nil, nil
+      end
+    end
 
     local allocated_bytes, usage = result.all.allocated_bytes, process.usage
     local first, last = ends.first, ends.last

@@ -92,7 +92,7 @@ local function facts_of(result)
         with(all.pause_percent, function(percent)
           return format.percent(percent, 2)
         end, counted .. "%s of the time"),
-        counted .. format.time(all.pause_ms) .. " in all",
+        all.pause_percent and counted .. format.time(all.pause_ms) .. " in all",
         with(all.max_pause_ms, format.time, "the longest " .. counted .. "%s")
       ),
     },

@@ -75,6 +75,9 @@ return function(process, window_ms)
     -- On a busy machine, a process's first GCs can be older than its attach hook.
     local elapsed_ms, edge_ms = process.totals.elapsed_ms, gcmon.now() - window_ms
     local covered_ms = elapsed_ms < window_ms and elapsed_ms or pauses:covered_ms()
+    if not (process.live or has_gc) then
+      covered_ms = 0 -- The trace may have been recorded without GC events.
+    end
     return {
       id = process.id,
       pid = process.pid,

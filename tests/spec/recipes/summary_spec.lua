@@ -169,6 +169,14 @@ describe("summary", function()
     end
   end)
 
+  it("gives a share of time paused to a live process with no GC, but not to a trace", function()
+    local function idle(live)
+      return summarise({ { "attach", live = live }, { "idle", at = "5s" } }).all.pause_percent
+    end
+    assert.are.equal(0, idle(true))
+    assert.is_nil(idle(false))
+  end)
+
   it("says at least where allocation is a lower bound", function()
     local exact = { allocated_bytes = GB, times = 2 }
     assert.matches("Allocated +2.00 GB", run({ records = { {}, exact } }).output)

@@ -38,7 +38,8 @@ describe("top, with no terminal,", function()
 
   it("shows what is unknown as a dash, and a name as text", function()
     local run = top { { "attach", name = "\27[2J<script>" }, { "idle", at = "5s" } }
-    assert.matches("%[2J<script> +0.0 +0.0%% +%S+ +%- +%- +%- ", run.lines[3])
+    -- A trace with no GC may lack GC events, so even its rate and its share paused are unknown.
+    assert.matches("%[2J<script> +%- +%- +%S+ +%- +%- +%- ", run.lines[3])
     assert.is_nil(run.output:find("\27"))
   end)
 
