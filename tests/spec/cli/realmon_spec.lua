@@ -12,7 +12,7 @@ end
 local function without_cell(row, position)
   local seen = 0
   return (
-    row:gsub("[^|]*|", function(cell)
+    row:gsub("[^|]*|", function()
       seen = seen + 1
       return seen == position and " ? |" or nil
     end)

@@ -2,8 +2,8 @@ local t = require("support")
 
 describe("two scripts that print rows", function()
   local function run(format)
-    local trace = t.trace("net10-server-loh")
-    return t.gcmon { "--replay", trace, "--format", format, "default", "-e", "gcmon.columns{'gen'}" }
+    local trace, script = t.trace("net10-server-loh"), "gcmon.columns{'gen'}"
+    return t.gcmon { "--replay", trace, "--format", format, "default", "-e", script }
   end
 
   it("are refused under CSV, whose rows must all have one shape", function()
