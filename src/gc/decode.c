@@ -36,25 +36,31 @@ _Static_assert(offsetof(struct gcmon_heap_generation, out_bytes) == OUT * sizeof
                    offsetof(struct gcmon_heap_generation, budget_bytes) == BUDGET * sizeof(int64_t),
                "a row is copied as it lies");
 
+static inline bool are_all_sizes(const uint8_t *row) {
+    uint64_t all = 0;
+    for (size_t i = 0; i < FIGURES_IN_A_ROW; i++) {
+        uint64_t figure;
+        memcpy(&figure, row + i * sizeof figure, sizeof figure);
+        all |= figure;
+    }
+    return size_or_unknown(all) != GCMON_UNKNOWN;
+}
+
 static inline void decode_generation(struct cursor *in, uint32_t pointer_size,
                                      struct gcmon_heap_generation *generation) {
     int64_t row[FIGURES_IN_A_ROW];
-    if (pointer_size == 8 && cursor_left(in) >= sizeof row) {
-        memcpy(row, read_bytes(in, sizeof row), sizeof row);
+    if (pointer_size == 8 && cursor_left(in) >= sizeof row && are_all_sizes(in->at)) {
+        memcpy(generation, read_bytes(in, sizeof row), sizeof row);
     } else {
-        for (size_t i = 0; i < FIGURES_IN_A_ROW; i++)
-            row[i] = cursor_left(in) ? (int64_t)read_u32(in) : GCMON_UNKNOWN;
-        row[BUDGET] = (int32_t)row[BUDGET]; /* A budget that is overdrawn is negative. */
+        for (size_t i = 0; i < FIGURES_IN_A_ROW; i++) {
+            uint64_t figure = cursor_left(in) ? read_pointer(in, pointer_size) : UINT64_MAX;
+            /* A budget that is overdrawn is negative. */
+            bool is_negative = i == BUDGET && pointer_size == 4 && figure > INT32_MAX;
+            row[i] = is_negative ? GCMON_UNKNOWN : size_or_unknown(figure);
+        }
+        memcpy(generation, row, sizeof row);
     }
-    uint64_t all = 0;
-    for (size_t i = 0; i < FIGURES_IN_A_ROW; i++)
-        all |= (uint64_t)row[i];
-    if (size_or_unknown(all) == GCMON_UNKNOWN)
-        for (size_t i = 0; i < FIGURES_IN_A_ROW; i++)
-            row[i] = size_or_unknown((uint64_t)row[i]);
-
-    memcpy(generation, row, sizeof row);
-    generation->out_bytes = sum_if_known(generation->pinned_out_bytes, row[OUT]);
+    generation->out_bytes = sum_if_known(generation->pinned_out_bytes, generation->out_bytes);
     generation->reserved[0] = 0;
 }
 

@@ -24,6 +24,8 @@ struct gcmon_reader {
 
     uint64_t kinds_described; /* By the stream, or by reading it ahead. */
     bool has_stacks;
+    bool has_detail_events; /* That are wanted. */
+    bool takes_early;       /* No detail's event can come, and those need the strict order. */
 
     /* The first is the one that the header names. Only version 6 can hold more. */
     struct watched **processes;
@@ -122,7 +124,13 @@ static uint8_t classify(void *context, const char *provider, uint32_t event_id) 
     struct gcmon_reader *reader = context;
     uint8_t kind = event_kind_of(provider, event_id);
     reader->kinds_described |= (uint64_t)1 << kind;
-    return event_is_needed(kind, reader->options.details) ? kind : KIND_UNWANTED;
+    if (!event_is_needed(kind, reader->options.details))
+        return KIND_UNWANTED;
+    if (kind > DYNAMIC_EVENT && kind < METHOD_LISTED) {
+        reader->has_detail_events = true;
+        reader->takes_early = false;
+    }
+    return kind;
 }
 
 static void charge_loss(struct watched *watched, const struct event *event) {
@@ -169,8 +177,8 @@ static bool take_early(void *context, const struct event *event) {
     const struct gcmon_reader *reader = context;
     struct watched *watched = reader->processes[0];
     /* With several processes, the order among them must be kept too. */
-    return event->pid == 0 && reader->process_count == 1 && watched->attached &&
-           timeline_take_early(&watched->timeline, event);
+    return reader->takes_early && event->pid == 0 && reader->process_count == 1 &&
+           watched->attached && timeline_take_early(&watched->timeline, event);
 }
 
 struct gcmon_reader *reader_new(const struct gcmon_handlers *handlers,
@@ -180,6 +188,7 @@ struct gcmon_reader *reader_new(const struct gcmon_handlers *handlers,
         return NULL;
     copy_sized(&reader->handlers, sizeof reader->handlers, handlers);
     reader->options = *options;
+    reader->takes_early = !(options->details & ~DETAIL(HEAPS));
     if (!options->last_id)
         reader->options.last_id = &reader->last_id;
     if (options->trace) {
@@ -191,8 +200,7 @@ struct gcmon_reader *reader_new(const struct gcmon_handlers *handlers,
         .header = on_header,
         .classify = classify,
         .event = on_event,
-        .take_early =
-            options->holds_every_event || options->details & ~DETAIL(HEAPS) ? NULL : take_early,
+        .take_early = options->holds_every_event ? NULL : take_early,
         .keeps_stacks = options->details & DETAIL(STACKS),
     });
     if (reader->trace && add_process(reader))
@@ -371,6 +379,8 @@ void side_stream_free(struct side_stream *side) {
     if (!side)
         return;
     side->reader->has_stacks |= nettrace_has_stacks(side->trace);
+    if (!side->reader->options.live && nettrace_saw_end(side->trace))
+        side->reader->takes_early = !side->reader->has_detail_events;
     struct methods *methods = &side->reader->processes[0]->methods;
     methods->lacks_names = false;
     methods->knows_all |= side->lists_methods && nettrace_saw_end(side->trace);
