@@ -137,7 +137,9 @@ local function dispatch(event, process, subject)
     handle(process --[[@as gcmon.Process]], subject)
     return
   end
-  run(whole_script, event, subject)
+  if whole_script.hooks[event] then
+    run(whole_script, event, subject)
+  end
   local scope = scopes[process]
   if scope then
     run(scope, event, subject)

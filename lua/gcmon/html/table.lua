@@ -71,9 +71,9 @@ local function cell_writer(column)
   end
 
   -- Most cells need no commas, and a large table has a hundred thousand of them.
-  local plain = "%." .. decimals .. "f"
+  local plain, fill = "%." .. decimals .. "f", gcmon.fill
   return function(number)
-    return number >= 0 and number < 999 and plain:format(number) or format.number(number, decimals)
+    return number >= 0 and number < 999 and fill(plain, number) or format.number(number, decimals)
   end
 end
 

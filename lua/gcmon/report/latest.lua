@@ -35,7 +35,8 @@ return function(most)
         latest.limit(MOST_IN_A_LONG_RUN)
       end
     end
-    ring:add(is_packing and pack(gc) or gc)
+    local at = ring.at % ring.size + 1 -- As ring:add, without a call for every GC.
+    ring.at, ring[at] = at, is_packing and pack(gc) or gc
   end
 
   function latest.count()

@@ -2,26 +2,17 @@
 -- the memory of a record with one heap, and no more with many.
 local gcstats = require("gcmon.gcstats")
 
-local mb, ratio = gcstats.mb, gcstats.ratio
+local ratio = gcstats.ratio
 
-local UNKNOWN = 0 / 0
+local UNKNOWN, MB = 0 / 0, 1e6
 
 ---@class gcmon.report.Column : gcmon.HtmlColumn
----@field value fun(gc: gcmon.Gc): string|number|nil
+---@field source string|fun(gc: gcmon.Gc): string|number|nil A field's path, or a function.
 ---@field name? string Its key in `snapshot.AT`.
 ---@field pinning? boolean Shown only with that detail.
 
 ---@type gcmon.report.Column[]
 local columns = {}
-
----@param path string
----@return fun(gc: gcmon.Gc): any read Bytes come as MB.
-local function reader_of(path)
-  local read = gcmon.getter(path)
-  return path:find("_bytes$") and function(gc)
-    return mb(read(gc))
-  end or read
-end
 
 ---@param group? string
 ---@param list table[] Each is { title, decimals, help, a field's path or a function }.
@@ -30,7 +21,7 @@ local function add(group, list)
     local source = column[4]
     column.group, column.decimals, column.help = group, column[2] or nil, column[3]
     column.name = column.name or type(source) == "string" and source or nil
-    column.value = type(source) == "function" and source or reader_of(source)
+    column.source = source
     columns[#columns + 1] = column
   end
 end
@@ -154,6 +145,43 @@ local function deciding_heap(gc)
   end
 end
 
+-- Packing is much of the report's time, so the plain fields are read as many at once as can be.
+local PATHS_IN_A_GETTER = 16
+local batches, computed = {}, {}
+for at, column in ipairs(columns) do
+  local source, unknown = column.source, column.decimals and UNKNOWN or "-"
+  if type(source) == "function" then
+    computed[#computed + 1] = { at = at, compute = source, unknown = unknown }
+  else
+    if #batches == 0 or #batches[#batches] == PATHS_IN_A_GETTER then
+      batches[#batches + 1] = { paths = {} }
+    end
+    table.insert(batches[#batches].paths, source)
+    table.insert(
+      batches[#batches],
+      { at = at, is_size = source:find("_bytes$"), unknown = unknown }
+    )
+  end
+end
+for _, batch in ipairs(batches) do
+  batch.read = gcmon.getter(table.unpack(batch.paths))
+end
+
+---@param gc gcmon.Gc
+local function fill_columns(gc)
+  for _, batch in ipairs(batches) do
+    local read = { batch.read(gc) }
+    for i = 1, #batch do
+      local cell, value = batch[i], read[i]
+      values[cell.at] = value and (cell.is_size and value / MB or value) or cell.unknown
+    end
+  end
+  for i = 1, #computed do
+    local cell = computed[i]
+    values[cell.at] = cell.compute(gc) or cell.unknown
+  end
+end
+
 -- One GC is often kept for several reasons.
 local last = {}
 
@@ -165,10 +193,7 @@ function snapshot.pack(gc)
   elseif gc == last.gc then
     return last.packed
   end
-  for i = 1, #columns do
-    local column = columns[i]
-    values[i] = column.value(gc) or column.decimals and UNKNOWN or "-"
-  end
+  fill_columns(gc)
   local condemned, gen, at = gc.condemned, gc.gen, #columns
   local initial_gen, conditions = condemned.initial_gen, table.concat(condemned.reasons or {}, ", ")
   local is_raised = conditions ~= "" or initial_gen and initial_gen ~= gen
